@@ -1,0 +1,71 @@
+cmake_minimum_required(VERSION 3.20)
+project(gpuwhy VERSION 0.1.0 LANGUAGES C)
+
+option(GPUWHY_WERROR "Treat warnings as errors" OFF)
+option(GPUWHY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(GPUWHY_TESTS "Build the tests, which need cmocka" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE GW_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $<$<BOOL:${GPUWHY_WERROR}>:-Werror>)
+if(GPUWHY_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+include_directories(include src)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(READERS REQUIRED IMPORTED_TARGET zlib libzstd libdw)
+find_path(OPENCL_INCLUDE CL/cl_layer.h REQUIRED)
+find_library(OPENCL_LOADER OpenCL)
+
+add_library(opencl_headers INTERFACE)
+target_include_directories(opencl_headers SYSTEM INTERFACE ${OPENCL_INCLUDE})
+target_compile_definitions(opencl_headers INTERFACE CL_TARGET_OPENCL_VERSION=300
+  CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+
+function(sources_in variable)
+  list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1.c")
+  file(GLOB found CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+sources_in(CORE base/* trace/* import/* analyze/* report/* launch/*)
+add_library(core STATIC ${CORE})
+target_link_libraries(core PUBLIC PkgConfig::READERS Threads::Threads ${CMAKE_DL_LIBS} m)
+
+sources_in(CLI cli/*)
+add_executable(gpuwhy ${CLI})
+target_link_libraries(gpuwhy PRIVATE core)
+
+add_library(libgpuwhy SHARED src/base/status.c)
+set_target_properties(libgpuwhy PROPERTIES OUTPUT_NAME gpuwhy VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# The recorder is loaded into the user's program, so it links nothing but the C runtime. Its thread and exit handler
+# must outlive a dlclose.
+sources_in(OPENCL_RECORDER record/writer record/stacks record/opencl_*)
+add_library(gpuwhy_opencl MODULE ${OPENCL_RECORDER})
+target_link_libraries(gpuwhy_opencl PRIVATE opencl_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(gpuwhy_opencl PRIVATE LINKER:-z,nodelete)
+
+install(TARGETS gpuwhy libgpuwhy RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(TARGETS gpuwhy_opencl LIBRARY DESTINATION lib/gpuwhy)
+install(DIRECTORY include/gpuwhy DESTINATION include)
+
+if(OPENCL_LOADER)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()
+if(GPUWHY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

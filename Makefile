@@ -1,0 +1,35 @@
+# A thin front for CMake. BUILD names the build folder, and CMAKE_FLAGS passes options.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test lint bench install clean
+
+all:
+	cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --build "$(BUILD)" -j $(JOBS)
+
+demo:
+	@scripts/install-packages build device
+	@$(MAKE) all
+	POCL_MAX_PTHREAD_COUNT=1 "$(BUILD)/gpuwhy" run -- "$(BUILD)/examples/needless_sync_slow"
+
+test:
+	@scripts/install-packages build test
+	@$(MAKE) all CMAKE_FLAGS="-DGPUWHY_TESTS=ON $(CMAKE_FLAGS)"
+	ctest --test-dir "$(BUILD)" --output-on-failure --no-tests=error
+
+lint:
+	@scripts/install-packages build test lint
+	@$(MAKE) all CMAKE_FLAGS="-DGPUWHY_TESTS=ON -DGPUWHY_WERROR=ON $(CMAKE_FLAGS)"
+	scripts/lint "$(BUILD)"
+
+bench: all
+	for script in bench/*.py; do python3 "$$script" "$(BUILD)" || exit 1; done
+
+install: all
+	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+clean:
+	rm -rf "$(BUILD)"

@@ -1,0 +1,37 @@
+/* Where each device's time went. */
+#pragma once
+
+#include "analyze/idle.h"
+
+typedef struct {
+    uint32_t device;
+    int64_t kernels, span_ns, busy_ns; /* Over the whole input. */
+    int64_t time_ns[GW_TIME_KINDS];    /* These add up to the window's length. */
+    int64_t unseen_ns;                 /* The part of the unexplained time that the input does not cover. */
+    int64_t steady_start, steady_end;
+    int64_t startup_ns, steady_length, steady_ns[GW_TIME_KINDS]; /* Within the window. */
+} gw_device_account;
+
+/* Idle time with one cause, over all devices. */
+typedef struct {
+    gw_time_kind kind;
+    gw_idle_note note;
+    gw_activity activity; /* It has a place only if most of the time was spent there. */
+    int64_t total_ns, gaps, longest_ns;
+    int64_t last_gap_end, last_gap_ns;
+} gw_gap_group;
+
+typedef struct {
+    gw_device_account *devices; /* Those that did any work. */
+    uint32_t device_count;
+    gw_device_account sum;
+    GW_ARRAY(gw_gap_group) groups; /* The largest first. */
+} gw_account;
+
+/* False when memory runs out. */
+bool gw_account_make(const gw_causes *causes, const gw_window *window, gw_arena *arena, gw_account *account);
+void gw_account_free(gw_account *account);
+
+/* The name that JSON uses, and the one that people read. */
+const char *gw_time_key(gw_time_kind kind);
+const char *gw_time_label(gw_time_kind kind);

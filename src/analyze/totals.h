@@ -1,0 +1,32 @@
+/* Kernels, copies and steps in the window, added up. */
+#pragma once
+
+#include "analyze/window.h"
+
+typedef struct {
+    gw_name name;
+    int64_t count, total_ns;
+    int64_t launches, launch_ns; /* Calls that launched this kernel and nothing else. */
+    uint32_t longest;            /* The operation that stands for the rest. */
+} gw_kernel_total;
+
+typedef struct {
+    gw_op_kind kind;
+    gw_direction direction;
+    gw_memory memory;
+    int64_t count, total_ns;
+    int64_t bytes, sized_ns; /* Of the copies whose size is known; GW_UNKNOWN if none is. */
+} gw_copy_total;
+
+typedef struct {
+    GW_ARRAY(gw_kernel_total) kernels; /* Both with the longest first. */
+    GW_ARRAY(gw_copy_total) copies;
+    int64_t steps, step_ns; /* The whole steps of one source, and their mean length. */
+} gw_totals;
+
+/* False when memory runs out. */
+bool gw_totals_make(const gw_trace *trace, const gw_window *window, gw_totals *totals);
+void gw_totals_free(gw_totals *totals);
+
+/* Bytes a second, or -1 if that is unknown or means nothing: a map may move no data at all. */
+double gw_copy_rate(const gw_copy_total *copies);

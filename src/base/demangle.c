@@ -1,0 +1,44 @@
+#include "base/demangle.h"
+
+#include "base/text.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+static char *(*demangler)(const char *name, char *buffer, size_t *length, int *status);
+
+static void load_demangler(void) {
+    void *runtime = dlopen("libstdc++.so.6", RTLD_LAZY);
+    void *symbol = runtime ? dlsym(runtime, "__cxa_demangle") : NULL;
+    memcpy(&demangler, &symbol, sizeof symbol);
+}
+
+char *gw_demangle(const char *name) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!gw_starts_with(name, "_Z"))
+        return NULL;
+    pthread_once(&once, load_demangler);
+    return demangler ? demangler(name, NULL, NULL, &(int){0}) : NULL;
+}
+
+void gw_short_function(const char *signature, char *name, size_t size) {
+    static const char anonymous[] = "(anonymous namespace)::";
+    size_t length = 0;
+    int depth = 0;
+    const char *at = signature;
+    for (; *at && length + 1 < size; at++) {
+        if (gw_starts_with(at, anonymous))
+            at += sizeof anonymous - 2;
+        else if (*at == '<' || (*at == '>' && depth))
+            depth += *at == '<' ? 1 : -1;
+        else if (depth == 0 && *at == '(')
+            break;
+        else if (depth == 0 && *at == ' ')
+            length = 0;
+        else if (depth == 0)
+            name[length++] = *at;
+    }
+    name[length] = '\0';
+    if (length == 0 || *at != '(' || !strchr(at, ')'))
+        snprintf(name, size, "%s", signature);
+}

@@ -1,0 +1,10 @@
+/* C++ names made readable. */
+#pragma once
+
+#include <stddef.h>
+
+/* The demangled name, which the caller frees. NULL if it is not mangled or no C++ runtime is installed. */
+char *gw_demangle(const char *name);
+
+/* A signature without its return type, template arguments and parameters. Any other text is copied as it is. */
+void gw_short_function(const char *signature, char *name, size_t size);

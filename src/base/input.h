@@ -1,0 +1,30 @@
+/* A stream of bytes from a file or a pipe, decompressed if it starts as gzip or zstd does. */
+#pragma once
+
+#include "base/basics.h"
+#include "base/status.h"
+
+/* Told how many bytes of a file have been consumed since the last time. */
+typedef struct {
+    void (*advance)(void *context, int64_t bytes);
+    void *context;
+} gw_progress;
+
+typedef struct gw_input gw_input;
+
+enum { GW_INPUT_PEEK = 64 };
+
+/* The path "-" is standard input. */
+gw_status gw_input_open(const char *path, gw_progress progress, gw_input **input, gw_error *error);
+
+/* The first bytes of the content, which reading yields again. There are fewer than GW_INPUT_PEEK only if the content
+ * is that short; the rest are zero. */
+const char *gw_input_peek(const gw_input *input, size_t *length);
+
+/* Fills the buffer, unless the content ends first or cannot be read further. */
+size_t gw_input_read(gw_input *input, void *buffer, size_t size);
+
+/* Why the content ended early, or NULL if it did not. */
+const char *gw_input_fault(const gw_input *input);
+
+void gw_input_close(gw_input *input);

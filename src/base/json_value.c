@@ -1,0 +1,67 @@
+#include "base/json_value.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <stdlib.h>
+
+enum { REPLACEMENT = 0xfffd };
+
+static uint32_t hex4(const char *at) {
+    char digits[5] = {at[0], at[1], at[2], at[3], 0};
+    return (uint32_t)strtoul(digits, NULL, 16);
+}
+
+/* The scanner has checked that the escape is well formed. */
+static const char *decode_escape(const char *at, const char *end, uint32_t *code) {
+    static const char letters[] = "bfnrt", meanings[] = "\b\f\n\r\t";
+    if (at[1] != 'u') {
+        const char *letter = strchr(letters, at[1]);
+        *code = (unsigned char)(letter ? meanings[letter - letters] : at[1]);
+        return at + 2;
+    }
+    *code = hex4(at + 2);
+    at += 6;
+    if (*code >> 10 == 0xd800 >> 10 && end - at >= 6 && at[0] == '\\' && at[1] == 'u' &&
+        hex4(at + 2) >> 10 == 0xdc00 >> 10) {
+        *code = 0x10000 + ((*code & 0x3ff) << 10) + (hex4(at + 2) & 0x3ff);
+        return at + 6;
+    }
+    if (*code >= 0xd800 && *code < 0xe000)
+        *code = REPLACEMENT;
+    return at;
+}
+
+gw_name gw_json_name(const gw_json_value *value, gw_names *names) {
+    if (!value->encoded)
+        return gw_intern(names, value->text, value->length);
+    char *decoded = malloc((size_t)value->length * 3 + 1);
+    if (!decoded) {
+        names->arena.exhausted = true;
+        return 0;
+    }
+    size_t length = 0;
+    for (const char *at = value->text, *end = at + value->length; at < end;) {
+        uint32_t code;
+        if (*at == '\\' && !value->bad_escapes) {
+            at = decode_escape(at, end, &code);
+        } else {
+            size_t step = gw_utf8_decode(at, &code);
+            code = step ? code : REPLACEMENT;
+            at += step ? step : 1;
+        }
+        length += gw_utf8_encode(code ? code : REPLACEMENT, decoded + length);
+    }
+    gw_name name = gw_intern(names, decoded, length);
+    free(decoded);
+    return name;
+}
+
+bool gw_json_number(const gw_json_value *value, int exponent, int64_t *number) {
+    return value->length && gw_parse_decimal(value->text, value->length, exponent, number);
+}
+
+int64_t gw_json_amount(const gw_json_value *value) {
+    int64_t number;
+    return gw_json_number(value, 0, &number) && number >= 0 ? number : GW_UNKNOWN;
+}

@@ -1,0 +1,108 @@
+/* One table of options, from which both parsing and help are made. */
+#include "cli/cli.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <getopt.h>
+
+enum { FORMAT = 256, FROM, TO, RANGE, SAVE };
+
+static const struct {
+    int code;
+    unsigned group;
+    const char *name, *value, *help;
+} OPTIONS[] = {
+    {SAVE, GW_TAKES_SAVE, "save", "DIR", "keep the recording in this folder"},
+    {FORMAT, 0, "format", "text|json", "the form of the result (default text)"},
+    {'o', GW_TAKES_OUTPUT, "output", "FILE", "write the result to this file (also -o)"},
+    {FROM, GW_TAKES_WINDOW, "from", "TIME", "leave out what comes before, such as 1.5s or 200ms"},
+    {TO, GW_TAKES_WINDOW, "to", "TIME", "leave out what comes after"},
+    {RANGE, GW_TAKES_WINDOW, "range", "NAME", "look only inside the annotations or steps with this name"},
+    {'h', 0, "help", NULL, "show this"},
+};
+
+static bool takes(const gw_verb *verb, size_t option) {
+    return (verb->takes & OPTIONS[option].group) == OPTIONS[option].group;
+}
+
+static void complain(const char *message) {
+    fputs("gpuwhy: ", stderr);
+    gw_put_text(stderr, message, SIZE_MAX);
+    fputc('\n', stderr);
+}
+
+int gw_fail(const gw_error *error) {
+    complain(error->message);
+    return GW_EXIT_FAILED;
+}
+
+int gw_misuse(const gw_verb *verb, const char *format, ...) {
+    char message[512];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    complain(message);
+    if (verb)
+        fprintf(stderr, "Usage: gpuwhy %s %s\n", verb->name, verb->usage);
+    fprintf(stderr, "More: gpuwhy %s%s--help\n", verb ? verb->name : "", verb ? " " : "");
+    return GW_EXIT_USAGE;
+}
+
+static int print_help(const gw_verb *verb) {
+    printf("Usage: gpuwhy %s %s\n\n%s\n\nOptions:\n", verb->name, verb->usage, verb->summary);
+    for (size_t i = 0; i < GW_COUNT(OPTIONS); i++)
+        if (takes(verb, i))
+            printf("  --%s %-*s%s\n", OPTIONS[i].name, 20 - (int)strlen(OPTIONS[i].name),
+                   OPTIONS[i].value ? OPTIONS[i].value : "", OPTIONS[i].help);
+    printf("\nExample:\n  gpuwhy %s %s\n", verb->name, verb->example);
+    return GW_EXIT_DONE;
+}
+
+static int take_time(const gw_verb *verb, const char *text, int64_t *ns) {
+    return gw_parse_time(text, ns) ? -1
+                                   : gw_misuse(verb, "\"%s\" is not a time: write it as 1.5s, 200ms or 40us", text);
+}
+
+static int take_option(const gw_verb *verb, int code, const char *word, gw_arguments *arguments) {
+    switch (code) {
+    case 'h': return print_help(verb);
+    case 'o': arguments->output = optarg; return -1;
+    case SAVE: arguments->save = optarg; return -1;
+    case RANGE: arguments->report.selection.range = optarg; return -1;
+    case FROM: return take_time(verb, optarg, &arguments->report.selection.from);
+    case TO: return take_time(verb, optarg, &arguments->report.selection.to);
+    case FORMAT:
+        arguments->json = strcmp(optarg, "json") == 0;
+        return arguments->json || strcmp(optarg, "text") == 0
+                   ? -1
+                   : gw_misuse(verb, "unknown format \"%s\": use text or json", optarg);
+    case ':': return gw_misuse(verb, "%s needs a value", word);
+    default:
+        return optopt > 0 && optopt < FORMAT ? gw_misuse(verb, "unknown option -%c", optopt)
+                                             : gw_misuse(verb, "unknown option %s", word);
+    }
+}
+
+int gw_parse_arguments(const gw_verb *verb, int count, char **words, gw_arguments *arguments) {
+    struct option options[GW_COUNT(OPTIONS) + 1] = {0};
+    for (size_t i = 0, used = 0; i < GW_COUNT(OPTIONS); i++)
+        if (takes(verb, i))
+            options[used++] = (struct option){OPTIONS[i].name, OPTIONS[i].value ? required_argument : no_argument, NULL,
+                                              OPTIONS[i].code};
+    /* A command's own options begin at its name. */
+    const char *letters = verb->takes & GW_TAKES_COMMAND ? "+:ho:" : verb->takes & GW_TAKES_OUTPUT ? ":ho:" : ":h";
+    *arguments = (gw_arguments){.report.selection = GW_SELECT_ALL};
+    for (int code; (code = getopt_long(count, words, letters, options, NULL)) != -1;) {
+        int status = take_option(verb, code, words[optind - 1], arguments);
+        if (status >= 0)
+            return status;
+    }
+    gw_selection selection = arguments->report.selection;
+    if (selection.to != GW_UNKNOWN && selection.to <= gw_max(selection.from, 0))
+        return gw_misuse(verb, "--to must lie after --from, and after 0");
+    arguments->words = words + optind;
+    arguments->word_count = count - optind;
+    return -1;
+}

@@ -1,0 +1,53 @@
+/* What the verbs share: their options, messages, input and output. */
+#pragma once
+
+#include "report/report.h"
+
+enum { GW_EXIT_DONE = 0, GW_EXIT_FAILED = 1, GW_EXIT_USAGE = 2 };
+
+/* The groups of options that a verb may take, besides --format. */
+enum { GW_TAKES_OUTPUT = 1, GW_TAKES_WINDOW = 2, GW_TAKES_SAVE = 4, GW_TAKES_COMMAND = 8 };
+
+typedef struct {
+    bool json;
+    const char *output, *save;
+    gw_report_options report;
+    char **words; /* What follows the options, ending in NULL. */
+    int word_count;
+} gw_arguments;
+
+typedef struct {
+    const char *name, *usage, *summary, *example;
+    unsigned takes;
+    int (*run)(const gw_arguments *arguments);
+} gw_verb;
+
+extern const gw_verb GW_RUN, GW_REPORT;
+
+/* Gives -1 if the verb should run, or else the exit status after printing help or a complaint. */
+int gw_parse_arguments(const gw_verb *verb, int count, char **words, gw_arguments *arguments);
+
+/* These print a message on standard error, and give the exit status. */
+int gw_fail(const gw_error *error);
+int gw_misuse(const gw_verb *verb, const char *format, ...) GW_PRINTF(2, 3);
+
+/* Reads the inputs, with a progress bar if that takes long and standard error is a terminal. */
+gw_status gw_load(const char *const *paths, size_t count, gw_trace *trace, gw_error *error);
+
+/* A file that appears whole or not at all, or a stream that was open already. */
+typedef struct {
+    FILE *file;
+    const char *path;
+    char *target, *draft;
+    bool colour;
+} gw_output;
+
+/* Uses `otherwise` if `path` is NULL. */
+gw_status gw_output_open(const char *path, FILE *otherwise, gw_output *output, gw_error *error);
+gw_status gw_output_close(gw_output *output, gw_error *error);
+
+/* Refuses an output file that is one of the inputs. */
+gw_status gw_check_output(const gw_arguments *arguments, gw_error *error);
+
+/* Analyses the trace and writes the report that the arguments ask for. Gives the exit status. */
+int gw_print_report(const gw_trace *trace, const gw_arguments *arguments, FILE *otherwise);

@@ -1,0 +1,41 @@
+#include "cli/cli.h"
+
+int gw_print_report(const gw_trace *trace, const gw_arguments *arguments, FILE *otherwise) {
+    gw_report report;
+    gw_output output;
+    gw_error error;
+    gw_status status = gw_report_make(trace, &arguments->report, &report, &error);
+    if (status == GW_OK)
+        status = gw_output_open(arguments->output, otherwise, &output, &error);
+    if (status == GW_OK) {
+        if (arguments->json)
+            gw_write_report_json(&report, output.file);
+        else
+            gw_write_report_text(&report, output.colour, output.file);
+        status = gw_output_close(&output, &error);
+    }
+    gw_report_free(&report);
+    return status == GW_OK ? GW_EXIT_DONE : gw_fail(&error);
+}
+
+static int report(const gw_arguments *arguments) {
+    if (arguments->word_count == 0)
+        return gw_misuse(&GW_REPORT, "give a trace or a recording, or - for standard input");
+    gw_trace trace;
+    gw_error error;
+    if (gw_check_output(arguments, &error) != GW_OK)
+        return gw_fail(&error);
+    gw_status status = gw_load((const char *const *)arguments->words, (size_t)arguments->word_count, &trace, &error);
+    int exit_status = status == GW_OK ? gw_print_report(&trace, arguments, stdout) : gw_fail(&error);
+    gw_trace_free(&trace);
+    return exit_status;
+}
+
+const gw_verb GW_REPORT = {
+    .name = "report",
+    .usage = "[OPTIONS] PATH...",
+    .summary = "Say where the time went in a recording or a PyTorch profiler trace.",
+    .example = "trace.json.gz --range ProfilerStep#6",
+    .takes = GW_TAKES_OUTPUT | GW_TAKES_WINDOW,
+    .run = report,
+};

@@ -1,0 +1,71 @@
+#include "cli/cli.h"
+
+#include "launch/launch.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+/* The shell's statuses for a program that cannot be run or found. */
+enum { CANNOT_RUN = 126, NOT_FOUND = 127 };
+
+/* Dying of the program's signal lets a shell loop stop at Ctrl-C, as it would without gpuwhy. */
+static int end_as_program(int wait_status) {
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    signal(WTERMSIG(wait_status), SIG_DFL);
+    raise(WTERMSIG(wait_status));
+    return 128 + WTERMSIG(wait_status);
+}
+
+static int report_on(const gw_folder *folder, const gw_arguments *arguments) {
+    static char buffer[1 << 16];
+    gw_trace trace;
+    gw_error error;
+    gw_status status = gw_load((const char *[]){folder->path}, 1, &trace, &error);
+    if (status == GW_OK && !folder->temporary)
+        gw_folder_keep_sites(folder, &trace);
+    setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
+    if (!arguments->output && !arguments->json)
+        fputc('\n', stderr);
+    int exit_status = status == GW_OK ? gw_print_report(&trace, arguments, stderr) : gw_fail(&error);
+    gw_trace_free(&trace);
+    /* A run may have taken hours: if its report could not be given, its recording stays. */
+    if (folder->temporary && exit_status == GW_EXIT_FAILED && !ferror(stderr))
+        fprintf(stderr, "gpuwhy: the recording is kept in %s\n", folder->path);
+    else if (folder->temporary)
+        gw_folder_discard(folder);
+    fflush(stderr);
+    return exit_status;
+}
+
+static int run(const gw_arguments *arguments) {
+    if (arguments->word_count == 0)
+        return gw_misuse(&GW_RUN, "give a program to run");
+    gw_folder folder;
+    gw_outcome outcome;
+    gw_error error;
+    if (gw_folder_open(arguments->save, &folder, &error) != GW_OK)
+        return gw_fail(&error);
+    if (gw_launch(arguments->words, &folder, &outcome, &error) != GW_OK) {
+        gw_folder_discard(&folder);
+        gw_fail(&error);
+        return outcome.start_error == ENOENT ? NOT_FOUND : outcome.start_error ? CANNOT_RUN : GW_EXIT_FAILED;
+    }
+    /* Trouble with the report must not change how the program's end looks. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    report_on(&folder, arguments);
+    return end_as_program(outcome.wait_status);
+}
+
+const gw_verb GW_RUN = {
+    .name = "run",
+    .usage = "[OPTIONS] -- PROGRAM [ARGS]",
+    .summary = "Record an OpenCL program, then report on standard error. Exits as the program did.",
+    .example = "--save before -- ./simulate input.dat",
+    .takes = GW_TAKES_COMMAND | GW_TAKES_SAVE | GW_TAKES_OUTPUT | GW_TAKES_WINDOW,
+    .run = run,
+};

@@ -1,0 +1,166 @@
+/* What a recorded process's handles stand for. */
+#include "import/recorded_process.h"
+
+#include "base/hash.h"
+
+static int64_t known(uint64_t value) {
+    return value && value <= INT64_MAX ? (int64_t)value : GW_UNKNOWN;
+}
+
+static uint32_t find_device(gw_recorded_process *self, const gw_device_record *record, const char *name,
+                            const char *driver) {
+    uint64_t key = gw_hash_mix(record->identity, self->source);
+    uint32_t index = gw_map_get(self->run_devices, key);
+    if (index != GW_NONE)
+        return index;
+    gw_device device = gw_blank_device(self->source);
+    device.name = gw_intern_text(&self->trace->names, name);
+    device.driver = gw_intern_text(&self->trace->names, driver);
+    device.type = record->type <= GW_DEVICE_CPU ? record->type : GW_DEVICE_UNKNOWN;
+    device.watchdog = record->watchdog;
+    device.compute_units = known(record->compute_units);
+    device.clock_mhz = known(record->clock_mhz);
+    device.memory = known(record->memory);
+    device.ordinal = 0;
+    for (uint32_t i = 0; i < self->trace->devices.count; i++)
+        device.ordinal += self->trace->devices.at[i].source == self->source;
+    index = GW_TRACE_ADD(self->trace, devices, device);
+    gw_map_put(self->run_devices, key, index);
+    return index;
+}
+
+static gw_recorded_queue *add_queue(gw_recorded_process *self, const gw_queue_record *record) {
+    uint32_t device = gw_map_get(&self->devices, record->device);
+    if (device == GW_NONE)
+        device = find_device(self, &(gw_device_record){0}, "", "");
+    uint32_t index = GW_TRACE_ADD(self->trace, queues, (gw_queue){device, record->out_of_order != 0});
+    self->trace->exhausted |= !GW_PUSH(self->queues, (gw_recorded_queue){.index = index, .last_op = GW_NONE});
+    if (self->trace->exhausted)
+        return NULL;
+    gw_map_put(&self->queue_ids, record->handle, self->queues.count - 1);
+    return &self->queues.at[self->queues.count - 1];
+}
+
+gw_recorded_queue *gw_find_queue(gw_recorded_process *self, uint64_t handle) {
+    uint32_t index = gw_map_get(&self->queue_ids, handle);
+    return index != GW_NONE ? &self->queues.at[index] : add_queue(self, &(gw_queue_record){.handle = handle});
+}
+
+static void add_kernel(gw_recorded_process *self, const gw_kernel_record *record) {
+    gw_recorded_kernel kernel = {gw_intern_text(&self->trace->names, (const char *)(record + 1)),
+                                 gw_max(record->shared_memory, GW_UNKNOWN), gw_max(record->private_memory, GW_UNKNOWN),
+                                 false};
+    if (GW_PUSH(self->kernels, kernel))
+        gw_map_put(&self->kernel_ids, record->handle, self->kernels.count - 1);
+    else
+        self->trace->exhausted = true;
+}
+
+static bool add_stack(gw_recorded_process *self, const gw_stack_record *record) {
+    if (record->count > (record->head.size - sizeof *record) / sizeof(uint64_t))
+        return false;
+    gw_map_put(
+        &self->stacks, record->id,
+        gw_site_of(self->sites, self->modules.at, self->modules.count, (const uint64_t *)(record + 1), record->count));
+    return true;
+}
+
+bool gw_add_definition(gw_recorded_process *self, const gw_record *record) {
+    gw_names *names = &self->trace->names;
+    if (record->type == GW_RECORD_FUNCTION) {
+        const gw_named_record *function = (const gw_named_record *)record;
+        gw_map_put(&self->functions, function->id, gw_intern_text(names, (const char *)(function + 1)));
+    } else if (record->type == GW_RECORD_MODULE) {
+        const gw_module_record *module = (const gw_module_record *)record;
+        self->trace->exhausted |=
+            !GW_PUSH(self->modules, (gw_module){gw_intern_text(names, (const char *)(module + 1)), *module});
+    } else if (record->type == GW_RECORD_DEVICE) {
+        const gw_device_record *device = (const gw_device_record *)record;
+        const char *name = (const char *)(device + 1);
+        gw_map_put(&self->devices, device->handle, find_device(self, device, name, name + strlen(name) + 1));
+    } else if (record->type == GW_RECORD_QUEUE) {
+        add_queue(self, (const gw_queue_record *)record);
+    } else if (record->type == GW_RECORD_KERNEL) {
+        add_kernel(self, (const gw_kernel_record *)record);
+    } else {
+        return add_stack(self, (const gw_stack_record *)record);
+    }
+    return true;
+}
+
+static gw_recorded_object *find_object(const gw_recorded_process *self, uint64_t handle) {
+    uint32_t index = gw_map_get(&self->object_ids, handle);
+    return index == GW_NONE ? NULL : &self->objects.at[index];
+}
+
+static void put_object(gw_recorded_process *self, gw_recorded_object object) {
+    gw_recorded_object *old = find_object(self, object.address);
+    if (old)
+        *old = object;
+    else if (GW_PUSH(self->objects, object))
+        gw_map_put(&self->object_ids, object.address, self->objects.count - 1);
+    else
+        self->trace->exhausted = true;
+}
+
+/* A kernel's digest covers its program's build, and the build's covers the source. */
+static void track_build(gw_recorded_process *self, const gw_call_record *record, gw_call *call) {
+    const gw_recorded_object *origin = record->queue ? find_object(self, record->queue) : NULL;
+    bool in_place = record->queue && record->queue == record->object;
+    uint64_t inherited = !origin ? 0 : in_place ? origin->first_digest : origin->digest;
+    call->key = record->digest && (inherited || !record->queue) ? gw_hash_mix(record->digest, inherited) | 1 : 0;
+    bool repeated = call->key && gw_map_seen(&self->built, call->key);
+    call->flags |= repeated ? GW_CALL_REPEAT : 0;
+    if (!record->object)
+        return;
+    put_object(self, (gw_recorded_object){record->object, in_place ? inherited : call->key, call->key, GW_UNKNOWN, 1,
+                                          repeated});
+    uint32_t kernel = gw_map_get(&self->kernel_ids, record->object);
+    if (kernel != GW_NONE)
+        self->kernels.at[kernel].repeated = repeated;
+}
+
+static void track_release(gw_recorded_process *self, gw_recorded_object *object, gw_call *call) {
+    if (--object->references > 0) {
+        call->kind = GW_CALL_OTHER;
+        return;
+    }
+    call->bytes = object->bytes;
+    for (uint32_t i = 0; i < self->pointers.count; i++)
+        if (&self->objects.at[self->pointers.at[i]] == object)
+            self->pointers.at[i] = self->pointers.at[--self->pointers.count];
+}
+
+void gw_track_objects(gw_recorded_process *self, const gw_call_record *record, gw_call *call) {
+    if (call->kind == GW_CALL_BUILD) {
+        track_build(self, record, call);
+    } else if (call->kind == GW_CALL_ALLOCATE && record->object) {
+        put_object(self, (gw_recorded_object){.address = record->object, .bytes = call->bytes, .references = 1});
+        uint32_t index = gw_map_get(&self->object_ids, record->object);
+        if ((call->flags & GW_CALL_POINTER) && index != GW_NONE)
+            self->trace->exhausted |= !GW_PUSH(self->pointers, index);
+    } else if (call->kind != GW_CALL_LAUNCH && call->kind != GW_CALL_COPY) {
+        gw_recorded_object *object = find_object(self, record->object);
+        if (object && call->kind == GW_CALL_FREE)
+            track_release(self, object, call);
+        else if (object && (call->flags & GW_CALL_RETAINS))
+            object->references++;
+        else if (object && (call->flags & GW_CALL_UNBUILDS) && object->repeated)
+            call->flags |= GW_CALL_REPEAT;
+    }
+}
+
+static bool is_on_device(const gw_recorded_process *self, uint64_t address) {
+    for (uint32_t i = 0; i < self->pointers.count; i++) {
+        const gw_recorded_object *range = &self->objects.at[self->pointers.at[i]];
+        if (address - range->address < (uint64_t)gw_max(range->bytes, 0))
+            return true;
+    }
+    return false;
+}
+
+gw_direction gw_pointer_direction(const gw_recorded_process *self, uint64_t from, uint64_t to) {
+    if (is_on_device(self, from))
+        return is_on_device(self, to) ? GW_WITHIN_DEVICE : GW_TO_HOST;
+    return is_on_device(self, to) ? GW_TO_DEVICE : GW_WITHIN_HOST;
+}

@@ -1,0 +1,245 @@
+#include "import/recording.h"
+
+#include "import/recorded_process.h"
+#include "import/recorded_run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct gw_recordings {
+    gw_trace *trace;
+    gw_sites sites;
+    gw_map devices;
+    GW_ARRAY(gw_recorded_run) runs;
+};
+
+enum { BUFFER = 256 * 1024, ZEROS = 8 };
+
+typedef struct {
+    gw_input *input;
+    size_t at, size;
+    char bytes[BUFFER];
+    uint64_t record[(UINT16_MAX + 1 + ZEROS) / sizeof(uint64_t)];
+} record_reader;
+
+typedef struct {
+    gw_recordings *all;
+    gw_recorded_run *run;
+    gw_recorded_process process;
+    int64_t start;
+    bool stopped;
+} file_state;
+
+typedef enum { READ_RECORD, READ_END, READ_CUT_OFF, READ_DAMAGE } read_result;
+
+gw_recordings *gw_recordings_new(gw_trace *trace) {
+    gw_recordings *recordings = calloc(1, sizeof *recordings);
+    if (recordings)
+        recordings->trace = recordings->sites.trace = trace;
+    return recordings;
+}
+
+static bool buffer_holds(record_reader *reader, size_t size) {
+    if (reader->size - reader->at < size) {
+        reader->size -= reader->at;
+        memmove(reader->bytes, reader->bytes + reader->at, reader->size);
+        reader->at = 0;
+        reader->size += gw_input_read(reader->input, reader->bytes + reader->size, BUFFER - reader->size);
+    }
+    return reader->size - reader->at >= size;
+}
+
+static size_t least_size(uint16_t type) {
+    static const size_t sizes[GW_RECORD_TYPES] = {
+        [GW_RECORD_FUNCTION] = sizeof(gw_named_record), [GW_RECORD_MODULE] = sizeof(gw_module_record),
+        [GW_RECORD_STACK] = sizeof(gw_stack_record),    [GW_RECORD_DEVICE] = sizeof(gw_device_record),
+        [GW_RECORD_QUEUE] = sizeof(gw_queue_record),    [GW_RECORD_KERNEL] = sizeof(gw_kernel_record),
+        [GW_RECORD_CALL] = sizeof(gw_call_record),      [GW_RECORD_COMMAND] = sizeof(gw_command_record),
+        [GW_RECORD_RESULT] = sizeof(gw_result_record),  [GW_RECORD_CPU] = sizeof(gw_cpu_record),
+        [GW_RECORD_STOP] = sizeof(gw_end_record),       [GW_RECORD_BYPASS] = sizeof(gw_named_record),
+        [GW_RECORD_PROGRAM] = sizeof(gw_named_record),  [GW_RECORD_EXIT] = sizeof(gw_end_record),
+        [GW_RECORD_SITE] = sizeof(gw_named_record)};
+    return type && type < GW_RECORD_TYPES ? sizes[type] : sizeof(gw_record);
+}
+
+static read_result next_record(record_reader *reader) {
+    gw_record head;
+    if (!buffer_holds(reader, sizeof head))
+        return reader->at == reader->size && !gw_input_fault(reader->input) ? READ_END : READ_CUT_OFF;
+    memcpy(&head, reader->bytes + reader->at, sizeof head);
+    if (head.type == GW_RECORD_NONE && head.size == 0)
+        return READ_END;
+    if (head.size % 8 || head.size < least_size(head.type))
+        return READ_DAMAGE;
+    if (!buffer_holds(reader, head.size))
+        return READ_CUT_OFF;
+    memcpy(reader->record, reader->bytes + reader->at, head.size);
+    memset((char *)reader->record + head.size, 0, ZEROS);
+    reader->at += head.size;
+    return READ_RECORD;
+}
+
+/* No run lasts a year: such a time is damage. */
+static bool note_time(file_state *file, int64_t time) {
+    gw_source *source = &file->all->trace->sources.at[file->run->source];
+    if (!gw_is_time(time) || llabs(time - file->start) > GW_SECOND * 86400 * 366)
+        return false;
+    source->start = gw_min(source->start, time);
+    source->end = gw_max(source->end, time);
+    return true;
+}
+
+static bool add_sample(file_state *file, const gw_cpu_record *record) {
+    if (!gw_is_time(record->user_ns) || !gw_is_time(record->system_ns) || !gw_is_time(record->page_faults) ||
+        !note_time(file, record->time))
+        return false;
+    gw_cpu_sample sample = {record->time, record->user_ns, record->system_ns, record->page_faults,
+                            file->process.process};
+    GW_TRACE_ADD(file->all->trace, samples, sample);
+    return true;
+}
+
+static bool add_ending(file_state *file, const gw_end_record *record) {
+    gw_trace *trace = file->all->trace;
+    if (!note_time(file, record->time))
+        return false;
+    file->stopped = true;
+    if (record->head.type == GW_RECORD_EXIT) {
+        file->run->exited = true;
+        file->run->exit_status = (int)(record->code & 0xffff);
+        trace->sources.at[file->run->source].cpu_ns = gw_max(record->cpu_ns, GW_UNKNOWN);
+    } else if (record->code) {
+        file->run->write_error = (int)(record->code & 0xffff);
+        /* Whatever the device did from here on is unknown, as after a launch whose work was lost. */
+        gw_call gap = gw_blank_call();
+        gap.start = gap.end = record->time;
+        gap.flags = GW_CALL_LOST;
+        gap.thread = GW_TRACE_ADD(trace, threads, (gw_thread){.process = file->process.process});
+        GW_TRACE_ADD(trace, calls, gap);
+    }
+    return true;
+}
+
+static void add_named(file_state *file, const gw_named_record *record) {
+    gw_trace *trace = file->all->trace;
+    gw_name name = gw_intern_text(&trace->names, (const char *)(record + 1));
+    if (record->head.type == GW_RECORD_SITE) {
+        gw_map_put(&file->all->sites.by_stack, record->id, name);
+    } else if (record->head.type == GW_RECORD_BYPASS) {
+        file->run->bypass = name;
+    } else {
+        file->run->main_pid = record->id;
+        trace->sources.at[file->run->source].label = name;
+        trace->title = trace->title ? trace->title : name;
+    }
+}
+
+static bool add_record(file_state *file, const gw_record *record) {
+    switch (record->type) {
+    case GW_RECORD_FUNCTION:
+    case GW_RECORD_MODULE:
+    case GW_RECORD_STACK:
+    case GW_RECORD_DEVICE:
+    case GW_RECORD_QUEUE:
+    case GW_RECORD_KERNEL: return gw_add_definition(&file->process, record);
+    case GW_RECORD_CALL:
+    case GW_RECORD_COMMAND:
+        return note_time(file, ((const gw_call_record *)record)->start) &&
+               note_time(file, ((const gw_call_record *)record)->end) && gw_add_call(&file->process, record);
+    case GW_RECORD_RESULT:
+        if (!note_time(file, ((const gw_result_record *)record)->seen))
+            return false;
+        gw_add_result(&file->process, (const gw_result_record *)record);
+        return true;
+    case GW_RECORD_CPU: return add_sample(file, (const gw_cpu_record *)record);
+    case GW_RECORD_STOP:
+    case GW_RECORD_EXIT: return add_ending(file, (const gw_end_record *)record);
+    case GW_RECORD_BYPASS:
+    case GW_RECORD_PROGRAM:
+    case GW_RECORD_SITE: add_named(file, (const gw_named_record *)record); return true;
+    default: return true;
+    }
+}
+
+static gw_recorded_run *find_run(gw_recordings *all, uint64_t id) {
+    for (uint32_t i = all->runs.count; i > 0; i--)
+        if (all->runs.at[i - 1].id == id)
+            return &all->runs.at[i - 1];
+    gw_source source = gw_blank_source(GW_API_OPENCL);
+    source.whole_run = true;
+    gw_recorded_run run = {.id = id, .source = GW_TRACE_ADD(all->trace, sources, source)};
+    return run.source != GW_NONE && GW_PUSH(all->runs, run) ? &all->runs.at[all->runs.count - 1] : NULL;
+}
+
+static void read_records(file_state *file, record_reader *reader, const char *label) {
+    gw_trace *trace = file->all->trace;
+    read_result result = READ_END;
+    while (!trace->exhausted && (result = next_record(reader)) == READ_RECORD) {
+        if (!add_record(file, (const gw_record *)reader->record)) {
+            result = READ_DAMAGE;
+            break;
+        }
+    }
+    if (result == READ_CUT_OFF || result == READ_DAMAGE) {
+        trace->incomplete = true;
+        gw_trace_warn(trace, "The recording is incomplete: %s is %s, and was read up to that point.", label,
+                      result == READ_DAMAGE ? "damaged" : "cut off");
+    }
+}
+
+static void count_process(gw_recorded_run *run, const file_state *file, const gw_file_header *header) {
+    run->has_launcher |= header->writer == GW_WRITER_LAUNCHER;
+    run->processes += header->writer != GW_WRITER_LAUNCHER;
+    run->unclosed_children += header->writer != GW_WRITER_LAUNCHER && !file->stopped && header->pid != run->main_pid;
+    run->unfinished += file->process.unfinished;
+    run->failed += file->process.failed;
+    run->untimed += file->process.untimed;
+}
+
+static gw_status read_header(gw_input *input, gw_file_header *header, gw_error *error) {
+    if (gw_input_read(input, header, sizeof *header) != sizeof *header)
+        return GW_FAIL(error, GW_ERROR_FORMAT, "the recording is cut off inside its header");
+    if (header->version > GW_FORMAT_VERSION)
+        return GW_FAIL(error, GW_ERROR_LIMIT,
+                       "the recording has format version %u, and this gpuwhy reads up to %d: upgrade it",
+                       header->version, GW_FORMAT_VERSION);
+    if (header->version == 0 || !gw_is_time(header->start))
+        return GW_FAIL(error, GW_ERROR_FORMAT, "the recording's header is damaged");
+    return GW_OK;
+}
+
+gw_status gw_read_recording(gw_recordings *all, gw_input *input, const char *label, gw_error *error) {
+    gw_file_header header;
+    gw_status status = read_header(input, &header, error);
+    if (status != GW_OK)
+        return status;
+    gw_trace *trace = all->trace;
+    file_state file = {.all = all, .run = find_run(all, header.run), .start = header.start};
+    record_reader *reader = file.run ? calloc(1, sizeof *reader) : NULL;
+    if (!reader)
+        return GW_NO_MEMORY(error);
+    reader->input = input;
+    file.process =
+        (gw_recorded_process){.trace = trace,
+                              .sites = &all->sites,
+                              .run_devices = &all->devices,
+                              .source = file.run->source,
+                              .process = GW_TRACE_ADD(trace, processes, (gw_process){.source = file.run->source}),
+                              .first_op = trace->ops.count,
+                              .first_link = trace->links.count};
+    note_time(&file, header.start);
+    read_records(&file, reader, label);
+    gw_end_process(&file.process);
+    count_process(file.run, &file, &header);
+    free(reader);
+    return trace->exhausted ? GW_NO_MEMORY(error) : GW_OK;
+}
+
+void gw_recordings_finish(gw_recordings *all) {
+    for (uint32_t i = 0; i < all->runs.count && !all->trace->exhausted; i++)
+        gw_warn_about_run(all->trace, &all->runs.at[i]);
+    gw_sites_free(&all->sites);
+    all->trace->exhausted |= !gw_map_free(&all->devices);
+    free(all->runs.at);
+    free(all);
+}

@@ -1,0 +1,134 @@
+#include "launch/folder.h"
+
+#include "base/hash.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static int64_t now(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return time.tv_sec * GW_SECOND + time.tv_nsec;
+}
+
+static bool is_recording_file(const char *name) {
+    const char *suffix = strrchr(name, '.');
+    return suffix && strcmp(suffix, GW_FORMAT_SUFFIX) == 0;
+}
+
+static bool holds_recording(const char *path) {
+    DIR *directory = opendir(path);
+    bool found = false;
+    for (const struct dirent *entry; directory && !found && (entry = readdir(directory));)
+        found = is_recording_file(entry->d_name);
+    if (directory)
+        closedir(directory);
+    return found;
+}
+
+static gw_status make_folder(const char *path, gw_folder *folder, gw_error *error) {
+    char made[PATH_MAX];
+    const char *temporary = getenv("TMPDIR");
+    if (!path) {
+        snprintf(made, sizeof made, "%s/gpuwhy-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+        folder->temporary = folder->created = mkdtemp(made) != NULL;
+    } else if (snprintf(made, sizeof made, "%s", path) >= (int)sizeof made - 128) {
+        return GW_FAIL(error, GW_ERROR_ARGUMENT, "the recording's path is too long");
+    } else {
+        for (char *slash = strchr(made, '/'); slash && slash[1]; slash = strchr(slash + 1, '/')) {
+            *slash = '\0';
+            mkdir(made, 0777);
+            *slash = '/';
+        }
+        folder->created = mkdir(made, 0700) == 0;
+    }
+    if ((!folder->created && (!path || errno != EEXIST)) || !realpath(made, folder->path))
+        return GW_FAIL(error, GW_ERROR_IO, "cannot make the folder %s: %s", made, strerror(errno));
+    return GW_OK;
+}
+
+static gw_status already_there(const char *path, gw_error *error) {
+    return GW_FAIL(error, GW_ERROR_ARGUMENT,
+                   "%s already holds a recording, which is never overwritten: choose another folder", path);
+}
+
+gw_status gw_folder_open(const char *path, gw_folder *folder, gw_error *error) {
+    *folder = (gw_folder){.run = gw_hash_mix((uint64_t)now(CLOCK_REALTIME), (uint64_t)getpid())};
+    gw_status status = make_folder(path, folder, error);
+    if (status != GW_OK)
+        return status;
+    if (holds_recording(folder->path))
+        return already_there(folder->path, error);
+    /* The name sorts before the recorders' files, so that readers meet the stored call sites first. */
+    snprintf(folder->launcher_file, sizeof folder->launcher_file, "%s/launcher" GW_FORMAT_SUFFIX, folder->path);
+    int fd = open(folder->launcher_file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0 && errno == EEXIST)
+        return already_there(folder->path, error);
+    gw_file_header header = {.version = GW_FORMAT_VERSION,
+                             .writer = GW_WRITER_LAUNCHER,
+                             .run = folder->run,
+                             .start = now(GW_FORMAT_CLOCK),
+                             .pid = (uint32_t)getpid(),
+                             .parent = (uint32_t)getppid()};
+    memcpy(header.magic, GW_FORMAT_MAGIC, sizeof header.magic);
+    if (fd < 0 || write(fd, &header, sizeof header) != sizeof header) {
+        status = GW_FAIL(error, GW_ERROR_IO, "cannot record into %s: %s", folder->path, strerror(errno));
+        gw_folder_discard(folder);
+    }
+    if (fd >= 0)
+        close(fd);
+    return status;
+}
+
+static void put_named(FILE *file, gw_record_type type, uint64_t id, const char *text) {
+    static const char zeros[8];
+    size_t length = strnlen(text, 4096), padding = 8 - length % 8;
+    gw_named_record record = {{(uint16_t)type, (uint16_t)(sizeof record + length + padding), 0}, id};
+    fwrite(&record, sizeof record, 1, file);
+    fwrite(text, 1, length, file);
+    fwrite(zeros, 1, padding, file);
+}
+
+void gw_folder_note_program(const gw_folder *folder, int pid, const char *program) {
+    FILE *file = fopen(folder->launcher_file, "ae");
+    if (!file)
+        return;
+    put_named(file, GW_RECORD_PROGRAM, (uint64_t)pid, program);
+    fclose(file);
+}
+
+void gw_folder_note_exit(const gw_folder *folder, int wait_status, int64_t cpu_ns) {
+    gw_end_record record = {{GW_RECORD_EXIT, sizeof record, 0}, now(GW_FORMAT_CLOCK), wait_status, cpu_ns};
+    FILE *file = fopen(folder->launcher_file, "ae");
+    if (!file)
+        return;
+    fwrite(&record, sizeof record, 1, file);
+    fclose(file);
+}
+
+void gw_folder_keep_sites(const gw_folder *folder, const gw_trace *trace) {
+    FILE *file = fopen(folder->launcher_file, "ae");
+    if (!file)
+        return;
+    for (uint32_t i = 0; i < trace->resolved_sites.count; i++)
+        put_named(file, GW_RECORD_SITE, trace->resolved_sites.at[i].stack,
+                  gw_text(trace, trace->resolved_sites.at[i].site));
+    fclose(file);
+}
+
+void gw_folder_discard(const gw_folder *folder) {
+    DIR *directory = opendir(folder->path);
+    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+        if (is_recording_file(entry->d_name))
+            unlinkat(dirfd(directory), entry->d_name, 0);
+    if (directory)
+        closedir(directory);
+    if (folder->created)
+        rmdir(folder->path);
+}

@@ -1,0 +1,85 @@
+/* Waits, flushes and the program's own events. */
+#include "record/opencl.h"
+
+/* Polls further apart than this have other work between them, and are no wait. */
+enum { POLL_GAP_NS = 200000 };
+
+static _Thread_local struct {
+    cl_event event;
+    int64_t first, last;
+} polling;
+
+static cl_int CL_API_CALL finish(cl_command_queue queue) {
+    gw_cl_call call;
+    GW_BEGIN(&call, "clFinish", GW_CALL_WAIT);
+    call.record.call.queue = (uintptr_t)queue;
+    return gw_end(&call, gw_cl.clFinish(queue));
+}
+
+static cl_int CL_API_CALL flush(cl_command_queue queue) {
+    gw_cl_call call;
+    GW_BEGIN(&call, "clFlush", GW_CALL_OTHER);
+    call.record.call.queue = (uintptr_t)queue;
+    call.record.call.flags = GW_CALL_FLUSHES;
+    return gw_end(&call, gw_cl.clFlush(queue));
+}
+
+static cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *events) {
+    gw_cl_call call;
+    GW_BEGIN(&call, "clWaitForEvents", GW_CALL_WAIT);
+    gw_set_waits(&call, count, events);
+    return gw_end(&call, gw_cl.clWaitForEvents(count, events));
+}
+
+/* Gives the time at which a tight loop of polls began, if this poll is the one that ends it; otherwise 0. */
+static int64_t end_of_polling(cl_event event, cl_int state) {
+    if (state <= CL_COMPLETE && polling.event != event)
+        return 0;
+    int64_t now = gw_now();
+    bool continues = polling.event == event && now - polling.last < POLL_GAP_NS;
+    polling.event = state > CL_COMPLETE ? event : NULL;
+    polling.first = continues ? polling.first : now;
+    polling.last = now;
+    return continues && state <= CL_COMPLETE ? polling.first : 0;
+}
+
+static cl_int CL_API_CALL event_info(cl_event event, cl_event_info which, size_t size, void *value, size_t *size_out) {
+    bool watched = which == CL_EVENT_REFERENCE_COUNT && gw_is_watched(event);
+    cl_int status = gw_cl.clGetEventInfo(event, which, size, value, size_out);
+    if (status != CL_SUCCESS || !value)
+        return status;
+    if (watched && *(cl_uint *)value > 1)
+        --*(cl_uint *)value;
+    int64_t since = which == CL_EVENT_COMMAND_EXECUTION_STATUS ? end_of_polling(event, *(cl_int *)value) : 0;
+    if (!since)
+        return status;
+    gw_cl_call call;
+    GW_BEGIN(&call, "clGetEventInfo", GW_CALL_WAIT);
+    call.record.call.start = since;
+    gw_set_waits(&call, 1, &event);
+    return gw_end(&call, status);
+}
+
+static cl_event CL_API_CALL create_user_event(cl_context context, cl_int *status) {
+    gw_cl_call call;
+    GW_BEGIN(&call, "clCreateUserEvent", GW_CALL_OTHER);
+    call.record.call.flags = GW_CALL_MAKES_EVENT;
+    return gw_end_create(&call, gw_cl.clCreateUserEvent(context, status));
+}
+
+static cl_int CL_API_CALL set_user_event(cl_event event, cl_int state) {
+    gw_cl_call call;
+    GW_BEGIN(&call, "clSetUserEventStatus", GW_CALL_OTHER);
+    call.record.call.object = (uintptr_t)event;
+    call.record.call.flags = GW_CALL_SIGNALS;
+    return gw_end(&call, gw_cl.clSetUserEventStatus(event, state));
+}
+
+void gw_hook_waits(cl_icd_dispatch *table) {
+    table->clFinish = finish;
+    table->clFlush = flush;
+    table->clWaitForEvents = wait_for_events;
+    table->clGetEventInfo = event_info;
+    table->clCreateUserEvent = create_user_event;
+    table->clSetUserEventStatus = set_user_event;
+}

@@ -1,0 +1,126 @@
+#include "report/text_tables.h"
+
+#include "base/demangle.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "report/labels.h"
+
+#include <stdlib.h>
+
+enum { NAME_WIDTH = 42, ROWS = 4, DEVICE_ROWS = 8 };
+
+static void begin_row(const gw_page *page, const char *name, int64_t total_ns, int64_t count) {
+    fputs("  ", page->out);
+    gw_page_left(page, name, NAME_WIDTH);
+    gw_page_right(page, gw_time_words(total_ns).text, 9);
+    gw_page_right(page, gw_count_words(count).text, 10);
+}
+
+static void put_device(const gw_page *page, const gw_report *report, const gw_device_account *account) {
+    const gw_trace *trace = report->trace;
+    const gw_device *device = &trace->devices.at[account->device];
+    const gw_source *source = &trace->sources.at[device->source];
+    char name[200];
+    if (trace->sources.count > 1 && source->rank != GW_UNKNOWN)
+        snprintf(name, sizeof name, "rank %lld, device %lld", (long long)source->rank, (long long)device->ordinal);
+    else
+        snprintf(name, sizeof name, "%lld: %s", (long long)device->ordinal,
+                 gw_text(trace, trace->sources.count > 1 ? source->label : device->name));
+    fputs("  ", page->out);
+    gw_page_left(page, name, NAME_WIDTH);
+    int64_t idle = report->window.length - account->time_ns[GW_TIME_UNEXPLAINED];
+    for (gw_time_kind kind = GW_TIME_KERNEL; kind <= GW_TIME_COPY; kind++) {
+        gw_page_right(page, gw_percent_words(gw_share(account->time_ns[kind], report->window.length)).text,
+                      kind == GW_TIME_KERNEL ? 9 : 10);
+        idle -= account->time_ns[kind];
+    }
+    gw_page_right(page, gw_percent_words(gw_share(idle, report->window.length)).text, 10);
+    gw_page_right(page, gw_percent_words(gw_share(account->time_ns[GW_TIME_UNEXPLAINED], report->window.length)).text,
+                  13);
+    fputc('\n', page->out);
+}
+
+void gw_put_device_table(const gw_page *page, const gw_report *report) {
+    const gw_account *account = &report->account;
+    if (account->device_count < 2)
+        return;
+    gw_page_heading(page,
+                    "Devices                                       kernels     comm.    copies      idle  unexplained");
+    const gw_device_account *least = account->devices, *most = account->devices;
+    for (const gw_device_account *device = account->devices; device < account->devices + account->device_count;
+         device++) {
+        least = device->time_ns[GW_TIME_KERNEL] < least->time_ns[GW_TIME_KERNEL] ? device : least;
+        most = device->time_ns[GW_TIME_KERNEL] >= most->time_ns[GW_TIME_KERNEL] ? device : most;
+        if (account->device_count <= DEVICE_ROWS)
+            put_device(page, report, device);
+    }
+    if (account->device_count <= DEVICE_ROWS)
+        return;
+    put_device(page, report, most);
+    fprintf(page->out, "  (%u more between these two)\n", account->device_count - 2);
+    put_device(page, report, least);
+}
+
+void gw_put_gap_table(const gw_page *page, const gw_report *report) {
+    const gw_account *account = &report->account;
+    for (uint32_t i = 0, shown = 0; i < account->groups.count && shown < ROWS; i++) {
+        const gw_gap_group *group = &account->groups.at[i];
+        int64_t each = group->total_ns / account->device_count;
+        if (group->note == GW_IDLE_UNSEEN || each < report->window.length / 200)
+            continue;
+        if (shown++ == 0)
+            gw_page_heading(page, account->device_count > 1
+                                      ? "Idle during                                per device      gaps  where"
+                                      : "Idle during                                     total      gaps  where");
+        begin_row(page, report->gap_words[i], each, group->gaps);
+        gw_page_last(page, gw_text(report->trace, group->activity.where), 35);
+    }
+}
+
+/* Template arguments are gone from the short name, so the operator tells kernels apart. */
+static void kernel_label(const gw_trace *trace, const gw_kernel_total *kernel, char *label, size_t size) {
+    const char *name = kernel->name ? gw_text(trace, kernel->name) : "(no name)";
+    char *demangled = gw_demangle(name);
+    gw_short_function(demangled ? demangled : name, label, size);
+    free(demangled);
+    const char *last_scope = strrchr(label, ':');
+    if (last_scope && last_scope > label && last_scope[-1] == ':' && strlen(label) > NAME_WIDTH)
+        memmove(label, last_scope + 1, strlen(last_scope));
+}
+
+void gw_put_kernel_table(const gw_page *page, const gw_report *report) {
+    const gw_trace *trace = report->trace;
+    if (report->totals.kernels.count)
+        gw_page_heading(page, report->account.device_count > 1
+                                  ? "Kernels, on all devices                         total     count      each  from"
+                                  : "Kernels                                         total     count      each  from");
+    for (uint32_t i = 0; i < report->totals.kernels.count && i < ROWS; i++) {
+        const gw_kernel_total *kernel = &report->totals.kernels.at[i];
+        uint32_t index = trace->ops.at[kernel->longest].call;
+        gw_call call = index == GW_NONE ? gw_blank_call() : trace->calls.at[index];
+        gw_name outer_op = call.span == GW_NONE ? 0 : trace->spans.at[call.span].outer_op;
+        char label[512];
+        kernel_label(trace, kernel, label, sizeof label);
+        begin_row(page, label, kernel->total_ns, kernel->count);
+        gw_page_right(page, gw_time_words(kernel->total_ns / kernel->count).text, 10);
+        gw_page_last(page, gw_text(trace, outer_op ? trace->spans.at[call.span].name : call.site), 25);
+    }
+}
+
+void gw_put_copy_table(const gw_page *page, const gw_report *report) {
+    if (report->totals.copies.count)
+        gw_page_heading(page, report->account.device_count > 1
+                                  ? "Copies, on all devices                          total     count      size  rate"
+                                  : "Copies                                          total     count      size  rate");
+    for (uint32_t i = 0; i < report->totals.copies.count && i < ROWS; i++) {
+        const gw_copy_total *copies = &report->totals.copies.at[i];
+        const char *memory = gw_memory_label(copies->memory);
+        char label[64], rate[64] = "";
+        snprintf(label, sizeof label, "%s%s%s", gw_copy_label(copies), memory ? ", " : "", memory ? memory : "");
+        if (gw_copy_rate(copies) >= 0)
+            snprintf(rate, sizeof rate, "%s/s", gw_size_words(gw_scale(1, gw_copy_rate(copies))).text);
+        begin_row(page, label, copies->total_ns, copies->count);
+        gw_page_right(page, copies->bytes == GW_UNKNOWN ? "unknown" : gw_size_words(copies->bytes).text, 10);
+        gw_page_last(page, rate, 25);
+    }
+}

@@ -1,0 +1,10 @@
+/* The tables at the foot of the text report. */
+#pragma once
+
+#include "report/page.h"
+#include "report/report.h"
+
+void gw_put_device_table(const gw_page *page, const gw_report *report);
+void gw_put_gap_table(const gw_page *page, const gw_report *report);
+void gw_put_kernel_table(const gw_page *page, const gw_report *report);
+void gw_put_copy_table(const gw_page *page, const gw_report *report);

@@ -1,0 +1,243 @@
+/* Turns what the importers appended into a finished trace: one time axis, sorted arrays and links both ways. */
+#include "base/sort.h"
+#include "trace/nest.h"
+#include "trace/trace.h"
+
+#include <stdlib.h>
+
+static int64_t call_thread(const void *item) {
+    return ((const gw_call *)item)->thread;
+}
+static int64_t call_start(const void *item) {
+    return ((const gw_call *)item)->start;
+}
+static int64_t op_device(const void *item) {
+    return ((const gw_op *)item)->device;
+}
+static int64_t op_start(const void *item) {
+    return ((const gw_op *)item)->start;
+}
+static int64_t op_time(const void *item) {
+    return gw_op_time(item);
+}
+static int64_t span_thread(const void *item) {
+    return ((const gw_span *)item)->thread;
+}
+static int64_t span_start(const void *item) {
+    return ((const gw_span *)item)->start;
+}
+static int64_t span_longest(const void *item) {
+    return ((const gw_span *)item)->start - ((const gw_span *)item)->end;
+}
+static int64_t overhead_source(const void *item) {
+    return ((const gw_overhead *)item)->source;
+}
+static int64_t overhead_start(const void *item) {
+    return ((const gw_overhead *)item)->start;
+}
+static int64_t sample_process(const void *item) {
+    return ((const gw_cpu_sample *)item)->process;
+}
+static int64_t sample_time(const void *item) {
+    return ((const gw_cpu_sample *)item)->time;
+}
+
+static void cover(gw_source *source, int64_t start, int64_t end) {
+    source->start = gw_min(source->start, start);
+    source->end = gw_max(source->end, end);
+}
+
+/* Python frames do not count: they run from the profiler's own start to its stop. */
+static void measure_sources(gw_trace *trace) {
+    gw_source *sources = trace->sources.at;
+    for (uint32_t i = 0; i < trace->calls.count; i++) {
+        const gw_call *call = &trace->calls.at[i];
+        cover(&sources[gw_thread_source(trace, call->thread)], call->start, call->end);
+    }
+    for (uint32_t i = 0; i < trace->ops.count; i++) {
+        const gw_op *op = &trace->ops.at[i];
+        cover(&sources[trace->devices.at[op->device].source], op->start, op->end);
+    }
+    for (uint32_t i = 0; i < trace->spans.count; i++) {
+        const gw_span *span = &trace->spans.at[i];
+        if (span->kind != GW_SPAN_FRAME)
+            cover(&sources[gw_thread_source(trace, span->thread)], span->start, span->end);
+    }
+}
+
+/* Sources share an axis only if their clocks show them all running at one moment. Gives that axis's origin. */
+static bool common_origin(const gw_trace *trace, int64_t *origin) {
+    int64_t last_start = INT64_MIN, first_end = INT64_MAX;
+    *origin = INT64_MAX;
+    for (uint32_t i = 0; i < trace->sources.count; i++) {
+        const gw_source *source = &trace->sources.at[i];
+        if (source->start > source->end)
+            continue;
+        if (source->epoch == GW_UNKNOWN)
+            return false;
+        *origin = gw_min(*origin, source->epoch + source->start);
+        last_start = gw_max(last_start, source->epoch + source->start);
+        first_end = gw_min(first_end, source->epoch + source->end);
+    }
+    return last_start <= first_end;
+}
+
+static void choose_shifts(gw_trace *trace, int64_t *shifts) {
+    int64_t origin;
+    bool common = common_origin(trace, &origin);
+    if (!common && trace->sources.count > 1)
+        gw_trace_warn(trace, "The inputs do not share a clock or were not made at the same time, so they are laid side "
+                             "by side from their starts.");
+    for (uint32_t i = 0; i < trace->sources.count; i++) {
+        gw_source *source = &trace->sources.at[i];
+        if (source->start > source->end) {
+            source->start = source->end = 0;
+            continue;
+        }
+        shifts[i] = common ? source->epoch - origin : -source->start;
+        source->start += shifts[i];
+        source->end += shifts[i];
+        trace->wall = gw_max(trace->wall, source->end);
+    }
+}
+
+static void move(int64_t *start, int64_t *end, int64_t shift) {
+    *start += shift;
+    *end += shift;
+}
+
+static void shift_times(gw_trace *trace, const int64_t *shifts) {
+    for (uint32_t i = 0; i < trace->calls.count; i++) {
+        gw_call *call = &trace->calls.at[i];
+        move(&call->start, &call->end, shifts[gw_thread_source(trace, call->thread)]);
+    }
+    for (uint32_t i = 0; i < trace->ops.count; i++) {
+        gw_op *op = &trace->ops.at[i];
+        move(&op->start, &op->end, shifts[trace->devices.at[op->device].source]);
+    }
+    for (uint32_t i = 0; i < trace->spans.count; i++) {
+        gw_span *span = &trace->spans.at[i];
+        move(&span->start, &span->end, shifts[gw_thread_source(trace, span->thread)]);
+    }
+    for (uint32_t i = 0; i < trace->overheads.count; i++) {
+        gw_overhead *overhead = &trace->overheads.at[i];
+        move(&overhead->start, &overhead->end, shifts[overhead->source]);
+    }
+    for (uint32_t i = 0; i < trace->samples.count; i++)
+        trace->samples.at[i].time += shifts[trace->processes.at[trace->samples.at[i].process].source];
+}
+
+static bool is_inside(const gw_call *inner, const gw_call *outer) {
+    return inner->start >= outer->start && inner->start < outer->end && inner->end <= outer->end &&
+           (inner->start > outer->start || inner->end > inner->start);
+}
+
+/* A call made inside another, such as a driver call under a runtime call, becomes part of the outer one. */
+static void merge_nested_calls(gw_trace *trace, uint32_t *merged_to) {
+    gw_call *calls = trace->calls.at;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < trace->calls.count; i++) {
+        gw_call call = calls[i], *last = kept && calls[kept - 1].thread == call.thread ? &calls[kept - 1] : NULL;
+        if (last && last->start == call.start && is_inside(last, &call) && !is_inside(&call, last)) {
+            gw_call inner = *last;
+            *last = call;
+            call = inner;
+        }
+        if (last && is_inside(&call, last)) {
+            last->kind = last->kind == GW_CALL_OTHER ? call.kind : last->kind;
+            last->flags |= call.flags & (GW_CALL_LOST | GW_CALL_FIRST_USE);
+        } else {
+            call.start = last ? gw_max(call.start, last->end) : call.start;
+            call.end = gw_max(call.end, call.start);
+            if (last)
+                last->tracer_ns = (uint32_t)gw_min(last->tracer_ns, call.start - last->end);
+            calls[kept++] = call;
+        }
+        merged_to[i] = kept - 1;
+    }
+    trace->calls.count = kept;
+}
+
+static bool sort_calls(gw_trace *trace) {
+    uint32_t *moved_to = calloc((size_t)trace->calls.count * 2 + 1, sizeof *moved_to);
+    bool ok = moved_to && gw_sort(trace->calls.at, trace->calls.count, sizeof(gw_call),
+                                  (gw_key_of[]){call_thread, call_start, NULL}, moved_to);
+    if (ok) {
+        uint32_t *merged_to = moved_to + trace->calls.count;
+        merge_nested_calls(trace, merged_to);
+        for (uint32_t i = 0; i < trace->ops.count; i++)
+            if (trace->ops.at[i].call != GW_NONE)
+                trace->ops.at[i].call = merged_to[moved_to[trace->ops.at[i].call]];
+        for (uint32_t i = 0; i < trace->links.count; i++) {
+            gw_link *link = &trace->links.at[i];
+            if (link->kind == GW_CALL_AFTER_OP)
+                link->later = merged_to[moved_to[link->later]];
+            if (link->kind == GW_OP_AFTER_CALL)
+                link->earlier = merged_to[moved_to[link->earlier]];
+        }
+    }
+    free(moved_to);
+    return ok;
+}
+
+static bool sort_ops(gw_trace *trace) {
+    uint32_t *moved_to = calloc((size_t)trace->ops.count + 1, sizeof *moved_to);
+    bool ok = moved_to && gw_sort(trace->ops.at, trace->ops.count, sizeof(gw_op),
+                                  (gw_key_of[]){op_device, op_start, op_time, NULL}, moved_to);
+    for (uint32_t i = 0; ok && i < trace->links.count; i++) {
+        gw_link *link = &trace->links.at[i];
+        if (link->kind != GW_CALL_AFTER_OP)
+            link->later = moved_to[link->later];
+        if (link->kind != GW_OP_AFTER_CALL)
+            link->earlier = moved_to[link->earlier];
+    }
+    free(moved_to);
+    return ok;
+}
+
+static bool sort_rest(gw_trace *trace) {
+    return gw_sort(trace->spans.at, trace->spans.count, sizeof(gw_span),
+                   (gw_key_of[]){span_thread, span_start, span_longest, NULL}, NULL) &&
+           gw_sort(trace->overheads.at, trace->overheads.count, sizeof(gw_overhead),
+                   (gw_key_of[]){overhead_source, overhead_start, NULL}, NULL) &&
+           gw_sort(trace->samples.at, trace->samples.count, sizeof(gw_cpu_sample),
+                   (gw_key_of[]){sample_process, sample_time, NULL}, NULL);
+}
+
+static void extend(uint32_t *first, uint32_t *count, uint32_t index) {
+    if ((*count)++ == 0)
+        *first = index;
+}
+
+static void index_owners(gw_trace *trace) {
+    for (uint32_t i = 0; i < trace->calls.count; i++) {
+        gw_thread *thread = &trace->threads.at[trace->calls.at[i].thread];
+        extend(&thread->first_call, &thread->call_count, i);
+    }
+    for (uint32_t i = 0; i < trace->ops.count; i++) {
+        const gw_op *op = &trace->ops.at[i];
+        gw_device *device = &trace->devices.at[op->device];
+        extend(&device->first_op, &device->op_count, i);
+        if (op->call != GW_NONE)
+            extend(&trace->calls.at[op->call].op, &trace->calls.at[op->call].op_count, i);
+    }
+    for (uint32_t i = 0; i < trace->samples.count; i++) {
+        gw_process *process = &trace->processes.at[trace->samples.at[i].process];
+        extend(&process->first_sample, &process->sample_count, i);
+    }
+}
+
+gw_status gw_trace_finish(gw_trace *trace, gw_error *error) {
+    int64_t *shifts = trace->exhausted ? NULL : calloc((size_t)trace->sources.count + 1, sizeof *shifts);
+    if (!shifts)
+        return GW_NO_MEMORY(error);
+    measure_sources(trace);
+    choose_shifts(trace, shifts);
+    shift_times(trace, shifts);
+    free(shifts);
+    if (!sort_calls(trace) || !sort_ops(trace) || !sort_rest(trace))
+        return GW_NO_MEMORY(error);
+    index_owners(trace);
+    gw_nest_spans(trace);
+    return trace->exhausted || trace->names.arena.exhausted ? GW_NO_MEMORY(error) : GW_OK;
+}
