@@ -13,7 +13,9 @@ import time
 from pathlib import Path
 
 DEFAULT = Path(__file__).resolve().parents[2] / "shared/traces/pytorch/v100_resnet50_before.json.gz"
-LOAD = "import json, sys, time; t = time.perf_counter(); d = json.load(open(sys.argv[1])); print(time.perf_counter() - t)"
+LOAD = (
+    "import json, sys, time; t = time.perf_counter(); d = json.load(open(sys.argv[1])); print(time.perf_counter() - t)"
+)
 RUNS = 9
 
 

@@ -140,11 +140,11 @@ static gw_status check_content(const reader *self, const char *fault, gw_error *
                        "operator, a runtime call or a kernel");
     if (fault)
         return GW_FAIL(error, GW_ERROR_FORMAT, "%s, before the first event", fault);
-    if (self->json.cut_off && (self->has_events || self->has_schema))
+    if (self->json.cut_off && self->has_schema)
         return GW_FAIL(error, GW_ERROR_FORMAT, "the file is cut off before its first event");
     if (self->has_events && !self->json.dropped)
         return GW_FAIL(error, GW_ERROR_FORMAT, "the trace is empty: it holds no events");
-    return GW_FAIL(error, GW_ERROR_FORMAT, "this is not a PyTorch profiler trace: it has no \"traceEvents\" list");
+    return GW_FAIL(error, GW_ERROR_FORMAT, "this is not a PyTorch profiler trace: it has no readable list of events");
 }
 
 gw_status gw_read_pytorch(gw_trace *trace, gw_input *input, const char *label, gw_error *error) {

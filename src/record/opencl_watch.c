@@ -1,21 +1,19 @@
 /* Holds the events of queued commands until they end, then records their times.
  *
- * That happens after each wait, and on a thread that lives only while commands are outstanding. Callbacks would
- * delay the driver's own threads, and can arrive after the program has exited. */
+ * That happens after each wait, after every few launches, and on a thread that lives only while commands are
+ * outstanding. Callbacks would delay the driver's own threads, and can arrive after the program has exited. */
 #include "record/opencl.h"
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { PERIOD_NS = 20000000, IDLE_PERIODS = 10, QUICK_MISSES = 4, CPU_PERIOD_NS = 200000000 };
+enum { PERIOD_NS = 20000000, IDLE_PERIODS = 10, QUICK_MISSES = 4, CPU_PERIOD_NS = 200000000, LAUNCHES_PER_PASS = 32 };
 
-typedef struct watched {
-    struct watched *next;
-    cl_event event;
-} watched;
-
+/* The live events are those from `first` to `count`. */
 typedef struct {
-    watched *first, *last;
+    cl_event *at;
+    size_t first, count, capacity;
 } list;
 
 static pthread_mutex_t arrivals_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -27,32 +25,65 @@ static list outstanding;
 static bool exiting;
 static _Thread_local bool collecting; /* Releasing an event can run the program's callbacks, which may call us. */
 
-static void append(list *to, list more) {
-    if (!more.first)
-        return;
-    *(to->last ? &to->last->next : &to->first) = more.first;
-    to->last = more.last;
+static bool is_empty(const list *events) {
+    return events->first == events->count;
+}
+
+static bool append(list *to, cl_event event) {
+    if (to->count == to->capacity && to->first > to->capacity / 2) {
+        memmove(to->at, to->at + to->first, (to->count - to->first) * sizeof(cl_event));
+        to->count -= to->first;
+        to->first = 0;
+    } else if (to->count == to->capacity) {
+        size_t capacity = to->capacity ? 2 * to->capacity : 256;
+        cl_event *larger = realloc(to->at, capacity * sizeof(cl_event));
+        if (!larger)
+            return false;
+        to->at = larger;
+        to->capacity = capacity;
+    }
+    to->at[to->count++] = event;
+    return true;
 }
 
 static bool read_stamp(cl_event event, cl_profiling_info which, int64_t *stamp) {
     return gw_cl.clGetEventProfilingInfo(event, which, sizeof *stamp, stamp, NULL) == CL_SUCCESS;
 }
 
-static bool record_if_ended(cl_event event) {
+/* Results are written several at a time, with one reading of the clock. */
+typedef struct {
+    gw_result_record results[LAUNCHES_PER_PASS];
+    cl_event events[LAUNCHES_PER_PASS];
+    size_t count;
+} batch;
+
+static void write_batch(batch *ended) {
+    int64_t now = ended->count ? gw_now() : 0;
+    for (size_t i = 0; i < ended->count; i++)
+        ended->results[i].seen = now;
+    gw_write_many(GW_RECORD_RESULT, ended->results, sizeof *ended->results, ended->count);
+    for (size_t i = 0; i < ended->count; i++)
+        gw_cl.clReleaseEvent(ended->events[i]);
+    ended->count = 0;
+}
+
+static bool add_if_ended(batch *ended, cl_event event) {
     cl_int state = -1;
     gw_cl.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     if (state > CL_COMPLETE)
         return false;
-    gw_result_record result = {.event = (uintptr_t)event, .seen = gw_now(), .outcome = GW_RESULT_FAILED};
+    gw_result_record *result = &ended->results[ended->count];
+    *result = (gw_result_record){.event = (uintptr_t)event, .outcome = GW_RESULT_FAILED};
     if (state == CL_COMPLETE) {
-        read_stamp(event, CL_PROFILING_COMMAND_QUEUED, &result.queued);
-        read_stamp(event, CL_PROFILING_COMMAND_SUBMIT, &result.submitted);
-        bool timed = read_stamp(event, CL_PROFILING_COMMAND_START, &result.start) &&
-                     read_stamp(event, CL_PROFILING_COMMAND_END, &result.end);
-        result.outcome = timed ? GW_RESULT_TIMED : GW_RESULT_UNTIMED;
+        read_stamp(event, CL_PROFILING_COMMAND_QUEUED, &result->queued);
+        read_stamp(event, CL_PROFILING_COMMAND_SUBMIT, &result->submitted);
+        bool timed = read_stamp(event, CL_PROFILING_COMMAND_START, &result->start) &&
+                     read_stamp(event, CL_PROFILING_COMMAND_END, &result->end);
+        result->outcome = timed ? GW_RESULT_TIMED : GW_RESULT_UNTIMED;
     }
-    gw_write(GW_RECORD_RESULT, &result, sizeof result, NULL, 0);
-    gw_cl.clReleaseEvent(event);
+    ended->events[ended->count++] = event;
+    if (ended->count == LAUNCHES_PER_PASS)
+        write_batch(ended);
     return true;
 }
 
@@ -60,29 +91,34 @@ static bool record_if_ended(cl_event event) {
 static void collect(size_t misses) {
     collecting = true;
     pthread_mutex_lock(&arrivals_lock);
-    append(&outstanding, arrivals);
-    arrivals = (list){0};
+    while (!is_empty(&arrivals) && append(&outstanding, arrivals.at[arrivals.first]))
+        arrivals.first++;
+    if (is_empty(&arrivals))
+        arrivals.first = arrivals.count = 0;
     pthread_mutex_unlock(&arrivals_lock);
-    watched *kept = NULL;
-    for (watched **link = &outstanding.first, *item; (item = *link) && misses;) {
-        if (record_if_ended(item->event)) {
-            *link = item->next;
-            if (item == outstanding.last)
-                outstanding.last = kept;
-            free(item);
-        } else {
-            kept = item;
-            link = &item->next;
+    batch ended;
+    ended.count = 0;
+    size_t end = outstanding.first;
+    for (; end < outstanding.count && misses; end++) {
+        if (add_if_ended(&ended, outstanding.at[end]))
+            outstanding.at[end] = NULL;
+        else
             misses--;
-        }
     }
+    write_batch(&ended);
+    /* The unfinished ones close up towards those that were not looked at. */
+    size_t kept = end;
+    for (; end > outstanding.first; end--)
+        if (outstanding.at[end - 1])
+            outstanding.at[--kept] = outstanding.at[end - 1];
+    outstanding.first = kept;
     collecting = false;
 }
 
 void gw_collect(bool may_block) {
     if (collecting || (may_block ? pthread_mutex_lock(&collect_lock) : pthread_mutex_trylock(&collect_lock)) != 0)
         return;
-    collect(may_block ? 8 * QUICK_MISSES : QUICK_MISSES);
+    collect(may_block ? 8 * QUICK_MISSES : 1);
     pthread_mutex_unlock(&collect_lock);
 }
 
@@ -90,7 +126,7 @@ void gw_collect(bool may_block) {
 static void collect_in_background(int64_t *next_full_pass, int64_t *next_sample) {
     collect(QUICK_MISSES);
     int64_t now = gw_now();
-    if (outstanding.first && now >= *next_full_pass) {
+    if (!is_empty(&outstanding) && now >= *next_full_pass) {
         collect(SIZE_MAX);
         *next_full_pass = now + 100 * (gw_now() - now);
     }
@@ -109,7 +145,7 @@ static void *watch_in_background(void *unused) {
         if (!exiting)
             collect_in_background(&next_full_pass, &next_sample);
         pthread_mutex_lock(&arrivals_lock);
-        idle = exiting ? IDLE_PERIODS : outstanding.first || arrivals.first ? 0 : idle + 1;
+        idle = exiting ? IDLE_PERIODS : is_empty(&outstanding) && is_empty(&arrivals) ? idle + 1 : 0;
         thread_runs = exiting || idle < IDLE_PERIODS;
         pthread_mutex_unlock(&arrivals_lock);
         pthread_mutex_unlock(&collect_lock);
@@ -136,26 +172,25 @@ static void start_thread(void) {
 }
 
 void gw_watch(cl_event event) {
-    watched *item = malloc(sizeof *item);
-    if (!item) {
-        gw_cl.clReleaseEvent(event);
-        return;
-    }
-    *item = (watched){NULL, event};
     pthread_mutex_lock(&arrivals_lock);
-    append(&arrivals, (list){item, item});
-    bool start = !thread_runs;
+    bool kept = append(&arrivals, event), start = !thread_runs;
+    bool collect_now = arrivals.count % LAUNCHES_PER_PASS == 0;
     thread_runs = true;
     pthread_mutex_unlock(&arrivals_lock);
+    if (!kept)
+        gw_cl.clReleaseEvent(event);
     if (start)
         start_thread();
+    /* Events that are released soon are reused while still in the cache, and the driver's heap does not grow. */
+    if (collect_now)
+        gw_collect(false);
 }
 
-static bool holds(const list *items, cl_event event) {
-    const watched *item = items->first;
-    while (item && item->event != event)
-        item = item->next;
-    return item != NULL;
+static bool holds(const list *events, cl_event event) {
+    size_t at = events->count;
+    while (at > events->first && events->at[at - 1] != event)
+        at--;
+    return at > events->first;
 }
 
 bool gw_is_watched(cl_event event) {

@@ -72,6 +72,9 @@ static int remap(int fd, size_t end) {
     if (map == MAP_FAILED)
         return errno;
     madvise(map, end - start, MADV_DONTFORK);
+#ifdef MADV_POPULATE_WRITE
+    madvise(map, end - start, MADV_POPULATE_WRITE);
+#endif
     if (file.map) {
         munmap(file.map, file.end - file.map_start);
     } else {
@@ -176,6 +179,18 @@ static void write_record(gw_record_type type, const void *fixed, size_t fixed_si
 
 void gw_write(gw_record_type type, const void *fixed, size_t fixed_size, const void *tail, size_t tail_size) {
     write_record(type, fixed, fixed_size, tail, tail_size, 0);
+}
+
+void gw_write_many(gw_record_type type, const void *records, size_t record_size, size_t count) {
+    if (count == 0)
+        return;
+    pthread_mutex_lock(&lock);
+    for (char *record; count && (record = reserve(record_size)); count--) {
+        memcpy(record + sizeof(gw_record), (const char *)records + sizeof(gw_record), record_size - sizeof(gw_record));
+        publish(type);
+        records = (const char *)records + record_size;
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 void gw_write_text(gw_record_type type, const void *fixed, size_t fixed_size, const char *text) {

@@ -34,6 +34,7 @@ void gw_writer_commit(gw_record_type type);
 
 /* Writes a whole record: its fixed fields, which start with a gw_record, and a variable part. */
 void gw_write(gw_record_type type, const void *fixed, size_t fixed_size, const void *tail, size_t tail_size);
+void gw_write_many(gw_record_type type, const void *records, size_t record_size, size_t count);
 void gw_write_text(gw_record_type type, const void *fixed, size_t fixed_size, const char *text);
 
 /* Notes the CPU time used, unless that was done very recently. Says whether it did. */

@@ -29,6 +29,9 @@ static int64_t span_start(const void *item) {
 static int64_t span_longest(const void *item) {
     return ((const gw_span *)item)->start - ((const gw_span *)item)->end;
 }
+static int64_t span_outermost(const void *item) {
+    return -(int64_t)((const gw_span *)item)->kind;
+}
 static int64_t overhead_source(const void *item) {
     return ((const gw_overhead *)item)->source;
 }
@@ -197,7 +200,7 @@ static bool sort_ops(gw_trace *trace) {
 
 static bool sort_rest(gw_trace *trace) {
     return gw_sort(trace->spans.at, trace->spans.count, sizeof(gw_span),
-                   (gw_key_of[]){span_thread, span_start, span_longest, NULL}, NULL) &&
+                   (gw_key_of[]){span_thread, span_start, span_longest, span_outermost, NULL}, NULL) &&
            gw_sort(trace->overheads.at, trace->overheads.count, sizeof(gw_overhead),
                    (gw_key_of[]){overhead_source, overhead_start, NULL}, NULL) &&
            gw_sort(trace->samples.at, trace->samples.count, sizeof(gw_cpu_sample),

@@ -94,11 +94,12 @@ typedef struct {
     uint8_t kind, direction, memory;
 } gw_op;
 
+/* Of two spans with the same times, the later kind is taken to be the outer one. */
 typedef enum {
     GW_SPAN_OPERATOR,
+    GW_SPAN_LOADER,
     GW_SPAN_RANGE, /* The user's annotation. */
     GW_SPAN_STEP,  /* One turn of the program's main loop. */
-    GW_SPAN_LOADER,
     GW_SPAN_FRAME,
 } gw_span_kind;
 

@@ -1,0 +1,78 @@
+"""Runs gpuwhy as a user would."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("GPUWHY_BUILD", ROOT / "build"))
+GPUWHY = BUILD / "gpuwhy"
+SHARED = ROOT.parent / "shared"
+ASAN = os.environ.get("GPUWHY_ASAN")
+SKIPPED = 77
+
+# Recorded programs run on PoCL whatever else is installed. A sanitizer's report must not look like a refusal.
+os.environ.update(OCL_ICD_VENDORS="pocl.icd", ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99")
+
+
+def gpuwhy(*arguments, **options):
+    return subprocess.run([GPUWHY, *map(str, arguments)], capture_output=True, timeout=600, **options)
+
+
+def subject(*command, **environment):
+    """The command of a program to record. PoCL leaks, and a sanitized recorder needs its runtime loaded first."""
+    if ASAN:
+        environment.update(LD_PRELOAD=f"{ASAN} libstdc++.so.6", ASAN_OPTIONS="detect_leaks=0:exitcode=99")
+    return ["env", *(f"{name}={value}" for name, value in environment.items()), *map(str, command)]
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="gpuwhy test ")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.recordings = 0
+
+    def write(self, content, name="trace.json"):
+        path = self.folder / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def json(self, *arguments, **options):
+        done = gpuwhy(*arguments, "--format", "json", **options)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return json.loads(done.stdout.decode(), parse_constant=self.fail)
+
+    def report(self, *arguments, **options):
+        report = self.json("report", *arguments, **options)
+        for device in report["devices"]:
+            self.assertEqual(sum(device["time_ns"].values()), report["wall_ns"])
+            self.assertGreaterEqual(min(device["time_ns"].values()), 0)
+        return report
+
+    def record(self, *command, status=0, **environment):
+        """Gives the finished process; its recording is in self.saved."""
+        self.recordings += 1
+        self.saved = self.folder / f"recording-{self.recordings}"
+        done = gpuwhy("run", "--save", self.saved, "--", *subject(*command, **environment), cwd=self.folder)
+        self.assertEqual(done.returncode, status, done.stderr.decode())
+        return done
+
+    def recorded(self, *command, **options):
+        self.record(*command, **options)
+        return self.report(self.saved)
+
+    def assert_warns(self, report, words):
+        self.assertIn(words, " ".join(report["warnings"]))
+
+    def assert_refused(self, words, *arguments, status=1):
+        done = gpuwhy(*arguments)
+        self.assertEqual((done.returncode, done.stdout), (status, b""), done.stderr)
+        self.assertIn(words, done.stderr.decode())
+
+
+def kernels(report):
+    return sum(device["kernels"] for device in report["devices"])

@@ -1,0 +1,44 @@
+"""Real traces from real GPUs. They are other people's files, and lie beside the checkout."""
+
+import subprocess
+import sys
+import unittest
+
+from support import GPUWHY, SHARED, SKIPPED, Case
+
+TRACES = SHARED / "traces/pytorch"
+
+
+class Shared(Case):
+    def trace(self, name, *options):
+        return self.report(TRACES / f"{name}.json.gz", *options)
+
+    def test_counts_spans_and_busy_times(self):
+        done = subprocess.run([sys.executable, SHARED / "check-traces", GPUWHY, "pytorch"], capture_output=True)
+        self.assertEqual(done.returncode, 0, done.stdout)
+
+    def test_the_data_loader_is_named(self):
+        report = self.trace("v100_resnet50_before")
+        self.assertIn("waits for the data loader", report["verdict"])
+        self.assertEqual(report["gaps"][0]["where"], "resnet50_profiler_api.py:42")
+
+    def test_lazy_start_is_set_up(self):
+        report = self.trace("a100_alexnet_startup")
+        causes = {gap["activity"]: gap["cause"] for gap in report["gaps"] if gap["total_ns"] > 3e9}
+        self.assertEqual((causes["cudaFree"], causes["the first launch of a kernel"]), ("setup", "setup"))
+        self.assertIn("Start-up", report["verdict"])
+
+    def test_a_wait_for_unrecorded_work_gets_no_verdict(self):
+        report = self.trace("mi300_suspect_idle")
+        self.assertEqual((report["verdict"], report["complete"]), (None, False))
+        self.assert_warns(report, "463 ms went to hipMemcpyWithStream")
+
+    def test_work_from_before_the_capture_is_not_idle_time(self):
+        self.assertIn("kept busy", self.trace("amd_graph_decode")["verdict"])
+
+
+if __name__ == "__main__":
+    if not TRACES.is_dir():
+        print(f"skipped: {TRACES} is absent")
+        sys.exit(SKIPPED)
+    unittest.main()
