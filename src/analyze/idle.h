@@ -51,8 +51,8 @@ typedef struct {
 
 bool gw_causes_make(const gw_trace *trace, gw_arena *arena, gw_causes *causes);
 
-/* Visits the device's idle time from 0 to the trace's end, in order and without overlap. */
-void gw_walk_idle(const gw_causes *causes, uint32_t device, void (*visit)(void *context, const gw_idle *idle),
+/* Visits the idle time of the device with this index, from 0 to the trace's end, in order and without overlap. */
+void gw_walk_idle(const gw_causes *causes, uint32_t index, void (*visit)(void *context, const gw_idle *idle),
                   void *context);
 
 /* What code runs in `span`, which may be NULL, on the way to the call `next`, which may be too. */

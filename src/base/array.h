@@ -14,5 +14,6 @@ bool gw_array_grow(void *items, uint32_t *capacity, size_t item_size);
 
 /* Appends a value and yields whether there was memory for it. */
 #define GW_PUSH(array, ...)                                                                                            \
-    (((array).count < (array).capacity || gw_array_grow(&(array).at, &(array).capacity, sizeof *(array).at)) &&        \
+    ((((array).at && (array).count < (array).capacity) ||                                                              \
+      gw_array_grow(&(array).at, &(array).capacity, sizeof *(array).at)) &&                                            \
      ((array).at[(array).count++] = (__VA_ARGS__), true))

@@ -15,7 +15,7 @@ typedef struct gw_input gw_input;
 enum { GW_INPUT_PEEK = 64 };
 
 /* The path "-" is standard input. */
-gw_status gw_input_open(const char *path, gw_progress progress, gw_input **input, gw_error *error);
+gw_status gw_input_open(const char *path, gw_progress progress, gw_input **opened, gw_error *error);
 
 /* The first bytes of the content, which reading yields again. There are fewer than GW_INPUT_PEEK only if the content
  * is that short; the rest are zero. */

@@ -22,6 +22,7 @@ const char *gw_version(void) {
 void gw_error_set(gw_error *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it loses va_start when it inlines this function. */
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
 }

@@ -247,7 +247,7 @@ bool gw_writer_open(gw_writer writer) {
     header.writer = writer;
     header.run = strtoull(run, NULL, 16);
     if (getrandom(&salt, sizeof salt, GRND_NONBLOCK) != sizeof salt)
-        salt = (uintptr_t)&path;
+        salt = gw_hash_mix((uint64_t)gw_now(), header.run);
     pthread_atfork(NULL, NULL, start_again_in_child);
     gw_sample_cpu(gw_now());
     return true;

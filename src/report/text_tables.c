@@ -85,7 +85,7 @@ static void kernel_label(const gw_trace *trace, const gw_kernel_total *kernel, c
     free(demangled);
     const char *last_scope = strrchr(label, ':');
     if (last_scope && last_scope > label && last_scope[-1] == ':' && strlen(label) > NAME_WIDTH)
-        memmove(label, last_scope + 1, strlen(last_scope));
+        memmove(label, last_scope + 1, strlen(last_scope + 1) + 1);
 }
 
 void gw_put_kernel_table(const gw_page *page, const gw_report *report) {

@@ -23,9 +23,11 @@ def gpuwhy(*arguments, **options):
 
 
 def subject(*command, **environment):
-    """The command of a program to record. PoCL leaks, and a sanitized recorder needs its runtime loaded first."""
+    """The command of a program to record. A sanitized recorder needs its runtime loaded first."""
     if ASAN:
-        environment.update(LD_PRELOAD=f"{ASAN} libstdc++.so.6", ASAN_OPTIONS="detect_leaks=0:exitcode=99")
+        # PoCL leaks, and clFFT deletes an object as its base class.
+        options = "detect_leaks=0:new_delete_type_mismatch=0:exitcode=99"
+        environment.update(LD_PRELOAD=f"{ASAN} libstdc++.so.6", ASAN_OPTIONS=options)
     return ["env", *(f"{name}={value}" for name, value in environment.items()), *map(str, command)]
 
 
