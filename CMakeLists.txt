@@ -40,8 +40,10 @@ function(sources_in variable)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
-sources_in(CORE base/* trace/* import/* analyze/* report/* launch/*)
-add_library(core STATIC ${CORE})
+sources_in(CORE base/* trace/* import/* analyze/* rules/* report/* launch/*)
+include(cmake/manual.cmake)
+embed_manual(${PROJECT_BINARY_DIR}/manual_pages.c)
+add_library(core STATIC ${CORE} ${PROJECT_BINARY_DIR}/manual_pages.c)
 target_link_libraries(core PUBLIC PkgConfig::READERS Threads::Threads ${CMAKE_DL_LIBS} m)
 
 sources_in(CLI cli/*)

@@ -18,7 +18,7 @@ int main(int argc, char **argv) {
     for (int batch = 0; batch < batches; batch++) {
         double start = seconds();
         for (int i = 1; i <= launches; i++) {
-            CHECK(launch(ex.queue, kernel));
+            CHECK(LAUNCH(ex.queue, kernel));
             if (i % depth == 0)
                 CHECK(clFinish(ex.queue));
         }

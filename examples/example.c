@@ -82,11 +82,6 @@ cl_kernel make_work(cl_program program, cl_mem data, int first, int count, int r
     return kernel;
 }
 
-cl_int launch(cl_command_queue queue, cl_kernel kernel) {
-    static const size_t one = 1;
-    return clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL);
-}
-
 float host_work(float value, int rounds) {
     for (int r = 0; r < rounds; r++)
         value = value * 0.999f + 0.5f;

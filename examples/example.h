@@ -30,7 +30,9 @@ cl_mem make_buffer(const example *ex, size_t bytes);
 /* A kernel of one work-item that takes `rounds` dependent steps for each of `count` floats from `first` on. */
 cl_kernel make_work(cl_program program, cl_mem data, int first, int count, int rounds);
 void aim_work(cl_kernel kernel, cl_mem data, int first, int count, int rounds);
-cl_int launch(cl_command_queue queue, cl_kernel kernel);
+
+/* A macro, so that reports name the line which uses it. */
+#define LAUNCH(queue, kernel) clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1}, &(size_t){1}, 0, NULL, NULL)
 
 /* The same steps on the host. About a million take a millisecond or two. */
 float host_work(float value, int rounds);

@@ -13,7 +13,7 @@ int main(int argc, char **argv) {
     float forcing = 0;
     for (int step = 0; step < steps; step++) {
         forcing = host_work(forcing, host_rounds);
-        CHECK(launch(ex.queue, advance));
+        CHECK(LAUNCH(ex.queue, advance));
         if (FIXED)
             CHECK(clFlush(ex.queue));
         else

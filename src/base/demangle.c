@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 static char *(*demangler)(const char *name, char *buffer, size_t *length, int *status);
 
@@ -41,4 +42,13 @@ void gw_short_function(const char *signature, char *name, size_t size) {
     name[length] = '\0';
     if (length == 0 || *at != '(' || !strchr(at, ')'))
         snprintf(name, size, "%s", signature);
+}
+
+void gw_readable_function(const char *symbol, size_t width, char *name, size_t size) {
+    char *demangled = gw_demangle(symbol);
+    gw_short_function(demangled ? demangled : symbol, name, size);
+    free(demangled);
+    const char *last_scope = strrchr(name, ':');
+    if (last_scope && last_scope > name && last_scope[-1] == ':' && strlen(name) > width)
+        memmove(name, last_scope + 1, strlen(last_scope + 1) + 1);
 }

@@ -8,3 +8,6 @@ char *gw_demangle(const char *name);
 
 /* A signature without its return type, template arguments and parameters. Any other text is copied as it is. */
 void gw_short_function(const char *signature, char *name, size_t size);
+
+/* A kernel's name, demangled and shortened. Its scopes go too if it is longer than `width`. */
+void gw_readable_function(const char *symbol, size_t width, char *name, size_t size);

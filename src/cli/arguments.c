@@ -6,7 +6,7 @@
 
 #include <getopt.h>
 
-enum { FORMAT = 256, FROM, TO, RANGE, SAVE };
+enum { FORMAT = 256, FROM, TO, RANGE, SAVE, ALL, FAIL_ON, HOST_SPEED };
 
 static const struct {
     int code;
@@ -19,6 +19,10 @@ static const struct {
     {FROM, GW_TAKES_WINDOW, "from", "TIME", "leave out what comes before, such as 1.5s or 200ms"},
     {TO, GW_TAKES_WINDOW, "to", "TIME", "leave out what comes after"},
     {RANGE, GW_TAKES_WINDOW, "range", "NAME", "look only inside the annotations or steps with this name"},
+    {ALL, GW_TAKES_FINDINGS, "all", NULL, "also show findings that save under 1%"},
+    {FAIL_ON, GW_TAKES_FINDINGS, "fail-on", "CODE,...",
+     "exit with 3 if one of these findings is shown, or with \"any\""},
+    {HOST_SPEED, GW_TAKES_FINDINGS, "host-speed", "FACTOR", "also replay with a CPU this many times as fast"},
     {'h', 0, "help", NULL, "show this"},
 };
 
@@ -50,6 +54,14 @@ int gw_misuse(const gw_verb *verb, const char *format, ...) {
     return GW_EXIT_USAGE;
 }
 
+int gw_unknown_code(const gw_verb *verb, const char *code, size_t length) {
+    char codes[400] = "";
+    for (uint32_t i = 0; i < GW_RULES; i++)
+        snprintf(codes + strlen(codes), sizeof codes - strlen(codes), "%s%s", i ? ", " : "", gw_rule_code(i));
+    return gw_misuse(verb, "no finding has the code \"%.*s\"; the codes are %s", (int)gw_min((int64_t)length, 60), code,
+                     codes);
+}
+
 static int print_help(const gw_verb *verb) {
     printf("Usage: gpuwhy %s %s\n\n%s\n\nOptions:\n", verb->name, verb->usage, verb->summary);
     for (size_t i = 0; i < GW_COUNT(OPTIONS); i++)
@@ -65,6 +77,28 @@ static int take_time(const gw_verb *verb, const char *text, int64_t *ns) {
                                    : gw_misuse(verb, "\"%s\" is not a time: write it as 1.5s, 200ms or 40us", text);
 }
 
+static int take_codes(const gw_verb *verb, const char *text, gw_rule_set *rules) {
+    for (const char *code = text, *end = text; code == text || *end; code = end + 1) {
+        end = code + strcspn(code, ",");
+        uint32_t rule = gw_rule_named(code, (size_t)(end - code));
+        if (end - code == 3 && gw_starts_with(code, "any"))
+            *rules = ~0U;
+        else if (rule == GW_NONE)
+            return gw_unknown_code(verb, code, (size_t)(end - code));
+        else
+            *rules |= 1U << rule;
+    }
+    return -1;
+}
+
+static int take_speed(const gw_verb *verb, const char *text, double *speed) {
+    int64_t millionths;
+    if (!gw_parse_decimal(text, strlen(text), 6, &millionths) || millionths < 1000 || millionths > 1000000000)
+        return gw_misuse(verb, "\"%s\" is not a speed: give a factor from 0.001 to 1000, such as 0.5 or 2", text);
+    *speed = (double)millionths / 1e6;
+    return -1;
+}
+
 static int take_option(const gw_verb *verb, int code, const char *word, gw_arguments *arguments) {
     switch (code) {
     case 'h': return print_help(verb);
@@ -73,6 +107,9 @@ static int take_option(const gw_verb *verb, int code, const char *word, gw_argum
     case RANGE: arguments->report.selection.range = optarg; return -1;
     case FROM: return take_time(verb, optarg, &arguments->report.selection.from);
     case TO: return take_time(verb, optarg, &arguments->report.selection.to);
+    case ALL: arguments->report.all = true; return -1;
+    case FAIL_ON: return take_codes(verb, optarg, &arguments->fail_on);
+    case HOST_SPEED: return take_speed(verb, optarg, &arguments->report.host_speed);
     case FORMAT:
         arguments->json = strcmp(optarg, "json") == 0;
         return arguments->json || strcmp(optarg, "text") == 0

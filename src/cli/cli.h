@@ -3,15 +3,16 @@
 
 #include "report/report.h"
 
-enum { GW_EXIT_DONE = 0, GW_EXIT_FAILED = 1, GW_EXIT_USAGE = 2 };
+enum { GW_EXIT_DONE = 0, GW_EXIT_FAILED = 1, GW_EXIT_USAGE = 2, GW_EXIT_FOUND = 3 };
 
 /* The groups of options that a verb may take, besides --format. */
-enum { GW_TAKES_OUTPUT = 1, GW_TAKES_WINDOW = 2, GW_TAKES_SAVE = 4, GW_TAKES_COMMAND = 8 };
+enum { GW_TAKES_OUTPUT = 1, GW_TAKES_WINDOW = 2, GW_TAKES_SAVE = 4, GW_TAKES_COMMAND = 8, GW_TAKES_FINDINGS = 16 };
 
 typedef struct {
     bool json;
     const char *output, *save;
     gw_report_options report;
+    gw_rule_set fail_on;
     char **words; /* What follows the options, ending in NULL. */
     int word_count;
 } gw_arguments;
@@ -22,7 +23,7 @@ typedef struct {
     int (*run)(const gw_arguments *arguments);
 } gw_verb;
 
-extern const gw_verb GW_RUN, GW_REPORT;
+extern const gw_verb GW_RUN, GW_REPORT, GW_DIFF, GW_EXPLAIN;
 
 /* Gives -1 if the verb should run, or else the exit status after printing help or a complaint. */
 int gw_parse_arguments(const gw_verb *verb, int count, char **words, gw_arguments *arguments);
@@ -30,6 +31,7 @@ int gw_parse_arguments(const gw_verb *verb, int count, char **words, gw_argument
 /* These print a message on standard error, and give the exit status. */
 int gw_fail(const gw_error *error);
 int gw_misuse(const gw_verb *verb, const char *format, ...) GW_PRINTF(2, 3);
+int gw_unknown_code(const gw_verb *verb, const char *code, size_t length);
 
 /* Reads the inputs, with a progress bar if that takes long and standard error is a terminal. */
 gw_status gw_load(const char *const *paths, size_t count, gw_trace *trace, gw_error *error);

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-static const gw_verb *const VERBS[] = {&GW_RUN, &GW_REPORT};
+static const gw_verb *const VERBS[] = {&GW_RUN, &GW_REPORT, &GW_DIFF, &GW_EXPLAIN};
 
 static void print_overview(FILE *out) {
-    fputs("gpuwhy says where a GPU program's time went.\n\nUsage:\n", out);
+    fputs("gpuwhy says where a GPU program's time went, and what each change would save.\n\nUsage:\n", out);
     for (size_t i = 0; i < GW_COUNT(VERBS); i++)
         fprintf(out, "  gpuwhy %s %s\n      %s\n", VERBS[i]->name, VERBS[i]->usage, VERBS[i]->summary);
     fputs("  gpuwhy VERB --help\n  gpuwhy --version\n", out);

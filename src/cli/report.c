@@ -1,5 +1,15 @@
 #include "cli/cli.h"
 
+/* A check that cannot be made must not pass. */
+static int check_findings(const gw_report *report, gw_rule_set fail_on) {
+    for (uint32_t i = 0; i < report->findings.shown; i++)
+        if (fail_on & 1U << report->findings.at[i].rule)
+            return GW_EXIT_FOUND;
+    if (fail_on && !report->verdict)
+        return gw_fail(&(gw_error){"--fail-on cannot be checked, because this input gets no verdict"});
+    return GW_EXIT_DONE;
+}
+
 int gw_print_report(const gw_trace *trace, const gw_arguments *arguments, FILE *otherwise) {
     gw_report report;
     gw_output output;
@@ -14,8 +24,9 @@ int gw_print_report(const gw_trace *trace, const gw_arguments *arguments, FILE *
             gw_write_report_text(&report, output.colour, output.file);
         status = gw_output_close(&output, &error);
     }
+    int exit_status = status == GW_OK ? check_findings(&report, arguments->fail_on) : gw_fail(&error);
     gw_report_free(&report);
-    return status == GW_OK ? GW_EXIT_DONE : gw_fail(&error);
+    return exit_status;
 }
 
 static int report(const gw_arguments *arguments) {
@@ -34,8 +45,8 @@ static int report(const gw_arguments *arguments) {
 const gw_verb GW_REPORT = {
     .name = "report",
     .usage = "[OPTIONS] PATH...",
-    .summary = "Say where the time went in a recording or a PyTorch profiler trace.",
+    .summary = "Say where the time went in a recording or a trace, and what each change would save.",
     .example = "trace.json.gz --range ProfilerStep#6",
-    .takes = GW_TAKES_OUTPUT | GW_TAKES_WINDOW,
+    .takes = GW_TAKES_OUTPUT | GW_TAKES_WINDOW | GW_TAKES_FINDINGS,
     .run = report,
 };

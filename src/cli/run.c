@@ -57,7 +57,9 @@ static int run(const gw_arguments *arguments) {
     /* Trouble with the report must not change how the program's end looks. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    report_on(&folder, arguments);
+    int verdict = report_on(&folder, arguments);
+    if (arguments->fail_on && outcome.wait_status == 0)
+        return verdict;
     return end_as_program(outcome.wait_status);
 }
 
@@ -66,6 +68,6 @@ const gw_verb GW_RUN = {
     .usage = "[OPTIONS] -- PROGRAM [ARGS]",
     .summary = "Record an OpenCL program, then report on standard error. Exits as the program did.",
     .example = "--save before -- ./simulate input.dat",
-    .takes = GW_TAKES_COMMAND | GW_TAKES_SAVE | GW_TAKES_OUTPUT | GW_TAKES_WINDOW,
+    .takes = GW_TAKES_COMMAND | GW_TAKES_SAVE | GW_TAKES_OUTPUT | GW_TAKES_WINDOW | GW_TAKES_FINDINGS,
     .run = run,
 };

@@ -105,6 +105,28 @@ static void put_gaps(gw_json_writer *json, const gw_report *report) {
     gw_json_close(json, ']');
 }
 
+static void put_findings(gw_json_writer *json, const gw_report *report) {
+    const gw_findings *findings = &report->findings;
+    gw_json_open(json, "findings", '[');
+    for (const gw_finding *finding = findings->at; finding < findings->at + findings->shown; finding++) {
+        gw_json_open(json, NULL, '{');
+        gw_json_put_text(json, "code", gw_rule_code(finding->rule));
+        gw_json_put_amount(json, "saving_ns", finding->saving_ns);
+        gw_json_put_amount(json, "saving_low_ns", finding->low_ns);
+        gw_json_put_amount(json, "saving_high_ns", finding->high_ns);
+        gw_json_put_text(json, "confidence", finding->guess ? "low" : "normal");
+        gw_json_put_text(json, "where", finding->where);
+        gw_json_put_text(json, "evidence", finding->evidence);
+        gw_json_put_text(json, "advice", finding->advice);
+        gw_json_close(json, '}');
+    }
+    gw_json_close(json, ']');
+    gw_json_put_amount(json, "total_saving_ns", findings->total_saving_ns);
+    gw_json_put_amount(json, "replay_ns", report->replay_ns);
+    gw_json_put_real(json, "host_speed", report->options.host_speed > 0 ? report->options.host_speed : -1);
+    gw_json_put_amount(json, "host_speed_wall_ns", report->host_speed_ns);
+}
+
 static void put_summary(gw_json_writer *json, const gw_report *report) {
     const gw_trace *trace = report->trace;
     gw_json_put_amount(json, "schema", 1);
@@ -129,9 +151,7 @@ void gw_write_report_json(const gw_report *report, FILE *out) {
     for (uint32_t i = 0; i < report->account.device_count; i++)
         put_device(&json, report->trace, &report->account.devices[i]);
     gw_json_close(&json, ']');
-    gw_json_open(&json, "findings", '[');
-    gw_json_close(&json, ']');
-    gw_json_put_null(&json, "total_saving_ns");
+    put_findings(&json, report);
     gw_json_open(&json, "kernels", '[');
     for (uint32_t i = 0; i < report->totals.kernels.count; i++)
         put_kernel(&json, report->trace, &report->totals.kernels.at[i]);

@@ -17,8 +17,28 @@ static bool word_gaps(gw_report *report) {
     return report->gap_words != NULL;
 }
 
+static bool replay_run(gw_report *report) {
+    if (!gw_graph_make(&report->causes, &report->arena, &report->graph) ||
+        !gw_replay_open(&report->graph, &report->arena, &report->replay))
+        return false;
+    report->replay_ns = gw_replay_run(&report->replay, GW_REPLAY_AS_RECORDED);
+    if (report->options.host_speed > 0 && report->verdict) {
+        int64_t base = gw_replay_run(&report->replay, GW_REPLAY_UNTRACED);
+        gw_edit_host_speed(&report->replay, &report->window, report->options.host_speed);
+        int64_t change = gw_replay_run(&report->replay, GW_REPLAY_UNTRACED) - base;
+        report->host_speed_ns = gw_max(0, report->window.length + change);
+    } else if (report->options.host_speed > 0) {
+        gw_report_warn(report, "Without a verdict, the effect of another CPU cannot be told.");
+    }
+    report->evidence = (gw_evidence){report->trace,   &report->causes, &report->window, &report->account,
+                                     &report->totals, &report->replay, &report->arena};
+    gw_find(&report->evidence, report->verdict != NULL, report->options.all, &report->findings);
+    return true;
+}
+
 gw_status gw_report_make(const gw_trace *trace, const gw_report_options *options, gw_report *report, gw_error *error) {
-    *report = (gw_report){.trace = trace, .complete = !trace->incomplete};
+    *report =
+        (gw_report){.trace = trace, .options = *options, .host_speed_ns = GW_UNKNOWN, .complete = !trace->incomplete};
     gw_status status = gw_select(trace, options->selection, &report->arena, &report->window, error);
     if (status != GW_OK)
         return status;
@@ -29,11 +49,15 @@ gw_status gw_report_make(const gw_trace *trace, const gw_report_options *options
     for (uint32_t i = 0; i < trace->warnings.count; i++)
         gw_report_warn(report, "%s", gw_text(trace, trace->warnings.at[i]));
     gw_give_verdict(report);
+    if (!replay_run(report))
+        return GW_NO_MEMORY(error);
+    gw_give_outlook(report);
     return report->arena.exhausted ? GW_NO_MEMORY(error) : GW_OK;
 }
 
 void gw_report_free(gw_report *report) {
     gw_account_free(&report->account);
+    gw_graph_free(&report->graph);
     gw_totals_free(&report->totals);
     free(report->warnings.at);
     gw_arena_free(&report->arena);

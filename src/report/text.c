@@ -1,6 +1,7 @@
 /* The report for people: one screen, the verdict first. */
 #include "base/text.h"
 #include "base/units.h"
+#include "report/text_findings.h"
 #include "report/text_tables.h"
 
 enum { BAR_WIDTH = 40, SHOWN_WARNINGS = 6 };
@@ -69,6 +70,15 @@ static void put_startup(const gw_page *page, const gw_report *report) {
             gw_percent_words(gw_share(sum->steady_ns[GW_TIME_KERNEL], sum->steady_length)).text);
 }
 
+static void put_outlook(const gw_page *page, const gw_report *report) {
+    if (report->outlook)
+        gw_page_paragraph(page, GW_STYLE_PLAIN, 0, report->outlook);
+    if (report->host_speed_ns != GW_UNKNOWN)
+        fprintf(page->out, "With a CPU %g times as fast, it would take about %s: %.2f times as long.\n",
+                report->options.host_speed, gw_time_words(report->host_speed_ns).text,
+                gw_share(report->host_speed_ns, report->window.length));
+}
+
 static void put_warnings(const gw_page *page, const gw_report *report) {
     if (report->warnings.count)
         gw_page_heading(page, "Warnings");
@@ -86,12 +96,15 @@ void gw_write_report_text(const gw_report *report, bool colour, FILE *out) {
                       : report->account.device_count ? "No verdict can be given: see the warnings."
                                                      : "No verdict can be given: no device work was recorded.");
     if (report->account.device_count) {
+        put_outlook(&page, report);
         put_bars(&page, report);
         put_startup(&page, report);
+        gw_put_findings(&page, report);
         gw_put_device_table(&page, report);
         gw_put_gap_table(&page, report);
         gw_put_kernel_table(&page, report);
         gw_put_copy_table(&page, report);
     }
     put_warnings(&page, report);
+    gw_put_further_reading(&page, report);
 }

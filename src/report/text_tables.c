@@ -5,9 +5,7 @@
 #include "base/units.h"
 #include "report/labels.h"
 
-#include <stdlib.h>
-
-enum { NAME_WIDTH = 42, ROWS = 4, DEVICE_ROWS = 8 };
+enum { NAME_WIDTH = 42, ROWS = 3, DEVICE_ROWS = 8 };
 
 static void begin_row(const gw_page *page, const char *name, int64_t total_ns, int64_t count) {
     fputs("  ", page->out);
@@ -78,16 +76,6 @@ void gw_put_gap_table(const gw_page *page, const gw_report *report) {
 }
 
 /* Template arguments are gone from the short name, so the operator tells kernels apart. */
-static void kernel_label(const gw_trace *trace, const gw_kernel_total *kernel, char *label, size_t size) {
-    const char *name = kernel->name ? gw_text(trace, kernel->name) : "(no name)";
-    char *demangled = gw_demangle(name);
-    gw_short_function(demangled ? demangled : name, label, size);
-    free(demangled);
-    const char *last_scope = strrchr(label, ':');
-    if (last_scope && last_scope > label && last_scope[-1] == ':' && strlen(label) > NAME_WIDTH)
-        memmove(label, last_scope + 1, strlen(last_scope + 1) + 1);
-}
-
 void gw_put_kernel_table(const gw_page *page, const gw_report *report) {
     const gw_trace *trace = report->trace;
     if (report->totals.kernels.count)
@@ -100,7 +88,8 @@ void gw_put_kernel_table(const gw_page *page, const gw_report *report) {
         gw_call call = index == GW_NONE ? gw_blank_call() : trace->calls.at[index];
         gw_name outer_op = call.span == GW_NONE ? 0 : trace->spans.at[call.span].outer_op;
         char label[512];
-        kernel_label(trace, kernel, label, sizeof label);
+        gw_readable_function(kernel->name ? gw_text(trace, kernel->name) : "(no name)", NAME_WIDTH, label,
+                             sizeof label);
         begin_row(page, label, kernel->total_ns, kernel->count);
         gw_page_right(page, gw_time_words(kernel->total_ns / kernel->count).text, 10);
         gw_page_last(page, gw_text(trace, outer_op ? trace->spans.at[call.span].name : call.site), 25);

@@ -55,6 +55,9 @@ static const char *loss_words(const judge *self, gw_time_kind loss) {
                                                      [GW_TIME_TRACER] = "the profiler"};
     if (mostly(self, loss, GW_DATA_LOADER))
         return GW_DATA_LOADER;
+    if (loss == GW_TIME_COPY && self->report->totals.copies.count &&
+        self->report->totals.copies.at[0].kind == GW_OP_FILL)
+        return "fills and copies";
     int64_t host = self->time_ns[GW_TIME_HOST], launch = self->time_ns[GW_TIME_LAUNCH];
     if ((loss == GW_TIME_HOST || loss == GW_TIME_LAUNCH) && gw_min(host, launch) > gw_max(host, launch) / 10 &&
         launch > self->length / 20 && host > self->length / 20)
@@ -83,6 +86,8 @@ static const char *clause(const judge *self) {
 static const char *sentence(judge *self) {
     const gw_device_account *sum = &self->report->account.sum;
     gw_arena *arena = &self->report->arena;
+    self->report->healthy = gw_share(self->time_ns[GW_TIME_KERNEL], self->length) >= KEPT_BUSY;
+    self->report->healthy_once_started = gw_share(sum->steady_ns[GW_TIME_KERNEL], sum->steady_length) >= KEPT_BUSY;
     if (sum->startup_ns < self->length / 2 || sum->steady_length == 0) {
         const char *text = clause(self);
         return *text ? gw_arena_format(arena, "%c%s.", *text - 'a' + 'A', text + 1) : text;

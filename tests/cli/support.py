@@ -78,3 +78,11 @@ class Case(unittest.TestCase):
 
 def kernels(report):
     return sum(device["kernels"] for device in report["devices"])
+
+
+def finding(report, code):
+    return next((each for each in report["findings"] if each["code"] == code), None)
+
+
+def line_of(path, words):
+    return next(n for n, line in enumerate((ROOT / path).read_text().splitlines(), 1) if words in line)

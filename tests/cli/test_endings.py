@@ -48,7 +48,7 @@ class Endings(Case):
         self.hang(lambda pid: os.kill(pid, signal.SIGKILL))
         report = self.report(self.saved)
         self.assert_incomplete(report, 20, "the end of the run is not in it")
-        self.assertIn("example.c", report["kernels"][0]["longest"]["where"])
+        self.assertIn("endings.c", report["kernels"][0]["longest"]["where"])
 
     def test_a_failing_program_is_recorded_whole(self):
         report = self.recorded(ENDINGS, "fail", 10, status=7)

@@ -6,14 +6,10 @@ import sys
 import unittest
 from pathlib import Path
 
-from support import ASAN, BUILD, ROOT, Case, gpuwhy, kernels, subject
+from support import ASAN, BUILD, ROOT, Case, gpuwhy, kernels, line_of, subject
 
 PROGRAMS = BUILD / "tests"
 OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
-
-
-def line_of(path, words):
-    return next(n for n, line in enumerate((ROOT / path).read_text().splitlines(), 1) if words in line)
 
 
 class Record(Case):

@@ -36,6 +36,27 @@ class Shared(Case):
     def test_work_from_before_the_capture_is_not_idle_time(self):
         self.assertIn("kept busy", self.trace("amd_graph_decode")["verdict"])
 
+    def test_every_trace_replays_to_its_wall_time(self):
+        for path in TRACES.iterdir():
+            report = self.report(path)
+            self.assertEqual(report["replay_ns"], report["wall_ns"], path)
+
+    def test_the_loader_is_the_first_finding_and_its_range_meets_the_real_fix(self):
+        report = self.trace("v100_resnet50_before")
+        first = report["findings"][0]
+        self.assertEqual((first["code"], first["where"]), ("host-bound", "resnet50_profiler_api.py:42"))
+        self.assertIn("data loader", first["evidence"])
+        self.assertLess(first["saving_low_ns"] / report["steps"], 49.7e6)
+        self.assertGreater(first["saving_high_ns"] / report["steps"], 36.5e6)
+
+    def test_eager_bert_is_bound_by_launches_and_host_code(self):
+        report = self.trace("h100_bert")
+        self.assertEqual([each["code"] for each in report["findings"]], ["tiny-kernels", "host-bound"])
+        self.assert_warns(report, "profiler's own overhead")
+
+    def test_graph_decoding_gets_no_advice(self):
+        self.assertEqual(self.trace("amd_graph_decode")["findings"], [])
+
 
 if __name__ == "__main__":
     if not TRACES.is_dir():

@@ -13,7 +13,7 @@ static void work(int launches, bool finish) {
     example ex = open_example();
     cl_kernel kernel = make_work(ex.program, make_buffer(&ex, sizeof(float)), 0, 1, 10);
     for (int i = 1; i <= launches; i++) {
-        CHECK(launch(ex.queue, kernel));
+        CHECK(LAUNCH(ex.queue, kernel));
         if (i % 500 == 0 || (i == launches && finish))
             CHECK(clFinish(ex.queue));
     }
@@ -58,11 +58,11 @@ int main(int argc, char **argv) {
     if (strcmp(how, "limit") == 0) {
         example ex = open_example();
         cl_kernel kernel = make_work(ex.program, make_buffer(&ex, sizeof(float)), 0, 1, 10);
-        CHECK(launch(ex.queue, kernel));
+        CHECK(LAUNCH(ex.queue, kernel));
         CHECK(clFinish(ex.queue));
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){600000, 600000});
         for (int i = 0; i < launches; i++)
-            CHECK(launch(ex.queue, kernel));
+            CHECK(LAUNCH(ex.queue, kernel));
         CHECK(clFinish(ex.queue));
     }
     if (strcmp(how, "memory") == 0) {

@@ -12,7 +12,7 @@ static void *work_on_own_queue(void *data) {
     own.queue = make_queue(&own);
     cl_kernel kernel = make_work(own.program, make_buffer(&own, sizeof(float)), 0, 1, 100);
     for (int i = 1; i <= 250; i++) {
-        CHECK(launch(own.queue, kernel));
+        CHECK(LAUNCH(own.queue, kernel));
         if (i % 10 == 0)
             CHECK(clFinish(own.queue));
     }

@@ -54,7 +54,7 @@ int main(void) {
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         print_queue(clCreateCommandQueueWithProperties(ex.context, ex.device, lists[i], NULL), kernel);
     cl_event untouched = NULL;
-    printf("errors %d %d %d\n", launch(NULL, kernel),
+    printf("errors %d %d %d\n", LAUNCH(NULL, kernel),
            clEnqueueWriteBuffer(ex.queue, data, CL_TRUE, 0, 4, NULL, 0, NULL, &untouched),
            clEnqueueMarker(ex.queue, NULL));
     for (int fd = 3; fd < 256; fd++)
@@ -62,7 +62,7 @@ int main(void) {
     int changed = 0;
     for (int i = 0; i < 2000; i++) {
         errno = EDOM;
-        CHECK(launch(ex.queue, kernel));
+        CHECK(LAUNCH(ex.queue, kernel));
         changed += errno != EDOM;
     }
     printf("result %a, errno changed %d, event %d\n", read_float(&ex, data, 0), changed, untouched != NULL);

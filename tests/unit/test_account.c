@@ -5,7 +5,8 @@
 
 static void expect_times(gw_trace *trace, uint32_t device, const int64_t expected_us[GW_TIME_KINDS]) {
     finish_trace(trace);
-    gw_report report = report_on(trace, GW_SELECT_ALL);
+    gw_report report;
+    report_on(trace, GW_SELECT_ALL, &report);
     for (gw_time_kind kind = 0; kind < GW_TIME_KINDS; kind++)
         if (report.account.devices[device].time_ns[kind] != expected_us[kind] * GW_US)
             fail_msg("%s is %lld ns, not %lld us", gw_time_key(kind),
@@ -85,7 +86,8 @@ static void start_up_ends_with_the_last_large_one_off_cost(void **state) {
     add_op(&trace, first, 0, GW_OP_KERNEL, 40000, 41000);
     add_op(&trace, add_call(&trace, 0, GW_CALL_LAUNCH, "launch", 1110, 1115), 0, GW_OP_KERNEL, 41000, 42000);
     finish_trace(&trace);
-    gw_report report = report_on(&trace, GW_SELECT_ALL);
+    gw_report report;
+    report_on(&trace, GW_SELECT_ALL, &report);
     assert_int_equal(report.account.sum.startup_ns, 40000 * GW_US);
     assert_int_equal(report.account.sum.steady_ns[GW_TIME_KERNEL], report.account.sum.steady_length);
     assert_string_equal(

@@ -43,11 +43,10 @@ void finish_trace(gw_trace *trace) {
     assert_int_equal(gw_trace_finish(trace, &error), GW_OK);
 }
 
-gw_report report_on(const gw_trace *trace, gw_selection selection) {
-    gw_report report;
+void report_on(const gw_trace *trace, gw_selection selection, gw_report *report) {
     gw_error error;
-    assert_int_equal(gw_report_make(trace, &(gw_report_options){.selection = selection}, &report, &error), GW_OK);
-    return report;
+    gw_report_options options = {.selection = selection, .all = true, .host_speed = 0.5};
+    assert_int_equal(gw_report_make(trace, &options, report, &error), GW_OK);
 }
 
 int64_t draw(uint64_t *seed, int64_t limit) {

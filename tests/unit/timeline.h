@@ -16,7 +16,7 @@ uint32_t add_call(gw_trace *trace, uint32_t thread, gw_call_kind kind, const cha
 uint32_t add_op(gw_trace *trace, uint32_t call, uint32_t queue, gw_op_kind kind, int64_t start, int64_t end);
 
 void finish_trace(gw_trace *trace);
-gw_report report_on(const gw_trace *trace, gw_selection selection);
+void report_on(const gw_trace *trace, gw_selection selection, gw_report *report);
 
 /* A seeded number from 0 to below `limit`. */
 int64_t draw(uint64_t *seed, int64_t limit);

@@ -1,0 +1,13 @@
+# Writes the pages of docs/findings/ into one C file, so that `gpuwhy explain` and the docs have one source.
+function(embed_manual output)
+  file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/findings/*.md)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+  set(text "#include \"report/manual.h\"\nconst gw_manual_page GW_MANUAL[] = {\n")
+  foreach(page ${pages})
+    cmake_path(GET page STEM code)
+    file(READ ${page} bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+    string(APPEND text "{\"${code}\", \"${bytes}\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} CONTENT "${text}{NULL, NULL}};\n" @ONLY)
+endfunction()
