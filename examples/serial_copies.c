@@ -15,7 +15,7 @@ int main(int argc, char **argv) {
     size_t each = floats / (size_t)chunks, bytes = each * sizeof(float);
     example ex = open_example();
     cl_command_queue copies = FIXED ? make_queue(&ex) : ex.queue;
-    cl_mem buffers[MOST_CHUNKS];
+    cl_mem buffers[MOST_CHUNKS] = {NULL};
     for (int i = 0; i < chunks; i++)
         buffers[i] = make_buffer(&ex, bytes);
     cl_kernel process = make_work(ex.program, buffers[0], 0, 1, rounds / chunks);
