@@ -3,6 +3,7 @@ project(gpuwhy VERSION 0.1.0 LANGUAGES C)
 
 option(GPUWHY_WERROR "Treat warnings as errors" OFF)
 option(GPUWHY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(GPUWHY_CUDA "Build the CUDA recorder, if CUDA's headers are found" ON)
 option(GPUWHY_TESTS "Build the tests, which need cmocka" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -25,7 +26,7 @@ include_directories(include src)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(READERS REQUIRED IMPORTED_TARGET zlib libzstd libdw)
+pkg_check_modules(READERS REQUIRED IMPORTED_TARGET zlib libzstd libdw sqlite3)
 find_path(OPENCL_INCLUDE CL/cl_layer.h REQUIRED)
 find_library(OPENCL_LOADER OpenCL)
 
@@ -40,7 +41,7 @@ function(sources_in variable)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
-sources_in(CORE base/* trace/* import/* analyze/* rules/* report/* launch/*)
+sources_in(CORE base/* model/* trace/* import/* analyze/* rules/* report/* launch/*)
 include(cmake/manual.cmake)
 embed_manual(${PROJECT_BINARY_DIR}/manual_pages.c)
 add_library(core STATIC ${CORE} ${PROJECT_BINARY_DIR}/manual_pages.c)
@@ -53,15 +54,10 @@ target_link_libraries(gpuwhy PRIVATE core)
 add_library(libgpuwhy SHARED src/base/status.c)
 set_target_properties(libgpuwhy PROPERTIES OUTPUT_NAME gpuwhy VERSION ${PROJECT_VERSION} SOVERSION 0)
 
-# The recorder is loaded into the user's program, so it links nothing but the C runtime. Its thread and exit handler
-# must outlive a dlclose.
-sources_in(OPENCL_RECORDER record/writer record/stacks record/opencl_*)
-add_library(gpuwhy_opencl MODULE ${OPENCL_RECORDER})
-target_link_libraries(gpuwhy_opencl PRIVATE opencl_headers Threads::Threads ${CMAKE_DL_LIBS})
-target_link_options(gpuwhy_opencl PRIVATE LINKER:-z,nodelete)
+include(cmake/recorders.cmake)
+target_compile_definitions(gpuwhy PRIVATE GW_HAS_CUDA=$<TARGET_EXISTS:gpuwhy_cuda>)
 
 install(TARGETS gpuwhy libgpuwhy RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
-install(TARGETS gpuwhy_opencl LIBRARY DESTINATION lib/gpuwhy)
 install(DIRECTORY include/gpuwhy DESTINATION include)
 
 if(OPENCL_LOADER)

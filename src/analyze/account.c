@@ -106,12 +106,15 @@ static void add_to_place(accountant *self, uint32_t group, gw_name where, int64_
 }
 
 /* Calls and operators are grouped by name. Other host code has only its place to tell it apart. */
+uint64_t gw_group_key(gw_time_kind kind, gw_idle_note note, gw_activity activity) {
+    gw_name where = gw_activity_is_code(activity) ? activity.where : 0;
+    return gw_hash_mix(gw_hash_mix((uintptr_t)activity.what, gw_pair(kind, note == GW_IDLE_SUSPECT)),
+                       gw_pair(where, activity.before));
+}
+
 static void add_to_group(accountant *self, const gw_idle *idle, int64_t length) {
     gw_activity activity = idle->activity;
-    gw_name where = gw_activity_is_code(activity) ? activity.where : 0;
-    uint64_t key =
-        gw_hash_mix(gw_hash_mix((uintptr_t)activity.what, gw_pair(idle->kind, idle->note == GW_IDLE_SUSPECT)),
-                    gw_pair(where, activity.before));
+    uint64_t key = gw_group_key(idle->kind, idle->note, activity);
     uint32_t index = gw_map_get(&self->group_ids, key);
     if (index == GW_NONE) {
         activity.where = 0;
@@ -141,6 +144,10 @@ static void add_idle_time(void *context, const gw_idle *idle) {
     self->device->time_ns[idle->kind] += length;
     self->device->steady_ns[idle->kind] += steady_part(self, idle->start, idle->end);
     self->device->unseen_ns += idle->note == GW_IDLE_UNSEEN ? length : 0;
+    if (idle->activity.what == GW_OTHER_RANKS) {
+        self->device->message_ns += steady_part(self, idle->start, idle->end);
+        self->device->exchanges++;
+    }
     add_to_group(self, idle, length);
 }
 
@@ -151,6 +158,7 @@ static void account_for_device(accountant *self, const gw_causes *causes) {
     int64_t last_end = 0;
     for (uint32_t i = 0; i < device->op_count; i++) {
         account->kernels += gw_is_kernel(&ops[i]);
+        account->exchanges += ops[i].kind == GW_OP_COMMUNICATION;
         last_end = gw_max(last_end, ops[i].end);
     }
     account->span_ns = last_end - ops[0].start;
@@ -164,11 +172,12 @@ static void account_for_device(accountant *self, const gw_causes *causes) {
     gw_walk_idle(causes, account->device, add_idle_time, self);
 }
 
-static void add_to_sum(gw_device_account *sum, const gw_device_account *device) {
+void gw_account_include(gw_device_account *sum, const gw_device_account *device) {
     for (int kind = 0; kind < GW_TIME_KINDS; kind++) {
         sum->time_ns[kind] = gw_add(sum->time_ns[kind], device->time_ns[kind]);
         sum->steady_ns[kind] = gw_add(sum->steady_ns[kind], device->steady_ns[kind]);
     }
+    sum->message_ns = gw_add(sum->message_ns, device->message_ns);
     sum->kernels += device->kernels;
     sum->unseen_ns = gw_add(sum->unseen_ns, device->unseen_ns);
     sum->startup_ns = gw_add(sum->startup_ns, device->startup_ns);
@@ -177,6 +186,11 @@ static void add_to_sum(gw_device_account *sum, const gw_device_account *device) 
 
 static int64_t largest_group(const void *item) {
     return -((const gw_gap_group *)item)->total_ns;
+}
+
+bool gw_account_sort(gw_account *account) {
+    return gw_sort(account->groups.at, account->groups.count, sizeof(gw_gap_group), (gw_key_of[]){largest_group, NULL},
+                   NULL);
 }
 
 bool gw_account_make(const gw_causes *causes, const gw_window *window, gw_arena *arena, gw_account *account) {
@@ -189,7 +203,7 @@ bool gw_account_make(const gw_causes *causes, const gw_window *window, gw_arena 
         self.device = &account->devices[account->device_count++];
         self.device->device = i;
         account_for_device(&self, causes);
-        add_to_sum(&account->sum, self.device);
+        gw_account_include(&account->sum, self.device);
     }
     for (uint32_t i = 0; i < self.places.count; i++) {
         gw_gap_group *group = &account->groups.at[self.places.at[i].group];
@@ -199,8 +213,7 @@ bool gw_account_make(const gw_causes *causes, const gw_window *window, gw_arena 
     free(self.places.at);
     self.exhausted |= !gw_map_free(&self.group_ids);
     self.exhausted |= !gw_map_free(&self.place_ids);
-    return !self.exhausted && gw_sort(account->groups.at, account->groups.count, sizeof(gw_gap_group),
-                                      (gw_key_of[]){largest_group, NULL}, NULL);
+    return !self.exhausted && gw_account_sort(account);
 }
 
 void gw_account_free(gw_account *account) {

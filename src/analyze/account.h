@@ -8,6 +8,8 @@ typedef struct {
     int64_t kernels, span_ns, busy_ns; /* Over the whole input. */
     int64_t time_ns[GW_TIME_KINDS];    /* These add up to the window's length. */
     int64_t unseen_ns;                 /* The part of the unexplained time that the input does not cover. */
+    int64_t message_ns;                /* Idle in the steady state while the host waits for other ranks. */
+    int64_t exchanges;                 /* Collective kernels, and such waits. */
     int64_t steady_start, steady_end;
     int64_t startup_ns, steady_length, steady_ns[GW_TIME_KINDS]; /* Within the window. */
 } gw_device_account;
@@ -31,6 +33,16 @@ typedef struct {
 /* False when memory runs out. */
 bool gw_account_make(const gw_causes *causes, const gw_window *window, gw_arena *arena, gw_account *account);
 void gw_account_free(gw_account *account);
+
+/* For putting accounts together. Groups with one key are one group. */
+void gw_account_include(gw_device_account *sum, const gw_device_account *device);
+uint64_t gw_group_key(gw_time_kind kind, gw_idle_note note, gw_activity activity);
+bool gw_account_sort(gw_account *account);
+
+/* The steady state without the time that is spent on other ranks. */
+static inline int64_t gw_own_time(const gw_device_account *account) {
+    return account->steady_length - account->steady_ns[GW_TIME_COMMUNICATION] - account->message_ns;
+}
 
 /* The name that JSON uses, and the one that people read. */
 const char *gw_time_key(gw_time_kind kind);

@@ -5,8 +5,10 @@
 
 #include <stdlib.h>
 
-const char GW_DATA_LOADER[] = "the data loader";
-static const char HOST_CODE[] = "host code", BETWEEN_OPERATORS[] = "code between operators";
+const char GW_DATA_LOADER[] = "the data loader", GW_OTHER_RANKS[] = "waiting in";
+const char GW_UNCOVERED[] = "moments that a device's own input does not cover";
+static const char HOST_CODE[] = "host code", BETWEEN_OPERATORS[] = "code between operators",
+                  IN_SYSTEM[] = "host code in";
 
 static void find_triggers(gw_causes *causes) {
     const gw_trace *trace = causes->trace;
@@ -99,6 +101,10 @@ gw_activity gw_host_activity(const gw_trace *trace, uint32_t thread, const gw_sp
     if (span && span->loader)
         return (gw_activity){GW_DATA_LOADER, span->place ? span->place : span->loader, 0};
     gw_name where = !span ? 0 : span->place ? span->place : span->range;
+    if (span && span->kind == GW_SPAN_MESSAGE)
+        return (gw_activity){GW_OTHER_RANKS, where, span->name};
+    if (span && span->kind == GW_SPAN_SYSTEM && !span->outer_op)
+        return (gw_activity){IN_SYSTEM, where, span->name};
     if (span && span->outer_op)
         return (gw_activity){gw_text(trace, span->outer_op), where, 0};
     if (span || trace->threads.at[thread].segment_count) {
@@ -111,10 +117,11 @@ gw_activity gw_host_activity(const gw_trace *trace, uint32_t thread, const gw_sp
 }
 
 const char *gw_activity_words(const gw_trace *trace, gw_activity activity, gw_arena *arena) {
-    return activity.before ? gw_arena_format(arena, "%s before %s", activity.what, gw_text(trace, activity.before))
+    return activity.before ? gw_arena_format(arena, activity.what == HOST_CODE ? "%s before %s" : "%s %s",
+                                             activity.what, gw_text(trace, activity.before))
                            : activity.what;
 }
 
 bool gw_activity_is_code(gw_activity activity) {
-    return activity.what == HOST_CODE || activity.what == BETWEEN_OPERATORS;
+    return activity.what == HOST_CODE || activity.what == BETWEEN_OPERATORS || activity.what == IN_SYSTEM;
 }

@@ -105,10 +105,29 @@ static void reach(gw_sweep *sweep, uint32_t moment) {
         sweep->sources[source].moment = moment;
 }
 
-/* A source also ends no sooner than its other moments, which the replay sees to. */
+static void reach_source_end(gw_sweep *sweep, uint32_t source) {
+    gw_add_edge(sweep, sweep->sources[source].moment, gw_source_end(sweep->trace, source), GW_EDGE_HOST);
+    sweep->reached[gw_source_end(sweep->trace, source)] = true;
+}
+
+/* A source also ends no sooner than its other moments, which the replay sees to. One without device work, such as
+ * mpirun's own, waits for the last of the others. */
 static void reach_source_ends(gw_sweep *sweep) {
-    for (uint32_t i = 0; i < sweep->trace->sources.count; i++)
-        gw_add_edge(sweep, sweep->sources[i].moment, gw_source_end(sweep->trace, i), GW_EDGE_HOST);
+    const gw_trace *trace = sweep->trace;
+    uint32_t last = GW_NONE;
+    for (uint32_t i = 0; i < trace->sources.count; i++) {
+        if (sweep->sources[i].ended_op == GW_NONE)
+            continue;
+        reach_source_end(sweep, i);
+        last = last == GW_NONE || trace->sources.at[i].end > trace->sources.at[last].end ? i : last;
+    }
+    for (uint32_t i = 0; i < trace->sources.count; i++) {
+        if (sweep->sources[i].ended_op != GW_NONE)
+            continue;
+        if (last != GW_NONE)
+            sweep->sources[i].moment = gw_source_end(trace, last);
+        reach_source_end(sweep, i);
+    }
 }
 
 bool gw_graph_make(const gw_causes *causes, gw_arena *arena, gw_graph *graph) {

@@ -2,7 +2,7 @@
 #include "analyze/replay.h"
 
 /* CPU samples tell work from sleep only in stretches this long. */
-#define MEASURABLE (2 * GW_MS)
+#define MEASURABLE (500 * GW_US)
 
 /* Time that the process spent asleep or waiting for a disk does not depend on the CPU. */
 static void scale(gw_replay *replay, const gw_window *window, uint32_t moment, uint32_t process, double speed) {

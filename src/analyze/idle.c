@@ -33,8 +33,9 @@ static void emit(walker *self, int64_t end, gw_time_kind kind, gw_idle_note note
         if (overhead->source > self->source || overhead->start >= end || kind == GW_TIME_UNEXPLAINED)
             break;
         hand_out(self, overhead->start, kind, note, activity);
-        hand_out(self, gw_min(overhead->end, end), overhead->loads_code ? GW_TIME_SETUP : GW_TIME_TRACER, GW_IDLE_PLAIN,
-                 (gw_activity){.what = overhead->loads_code ? "loading a kernel" : "the profiler's own work"});
+        static const char *const names[] = {"the profiler's own work", "loading a kernel", "starting MPI"};
+        hand_out(self, gw_min(overhead->end, end), overhead->kind == GW_TRACER_WORKS ? GW_TIME_TRACER : GW_TIME_SETUP,
+                 GW_IDLE_PLAIN, (gw_activity){.what = names[overhead->kind]});
         if (overhead->end > end)
             break;
     }
@@ -80,8 +81,9 @@ static void emit_host_code(walker *self, uint32_t thread, const gw_call *next, i
         const gw_span *span = gw_span_at(self->trace, thread, self->now, &until);
         if (!span && self->last_thread != GW_NONE && self->last_thread != thread)
             span = gw_span_at(self->trace, self->last_thread, self->now, &other_until);
-        emit(self, gw_min(end, gw_min(until, other_until)), GW_TIME_HOST, GW_IDLE_PLAIN,
-             gw_host_activity(self->trace, thread, span, next));
+        gw_activity activity = gw_host_activity(self->trace, thread, span, next);
+        emit(self, gw_min(end, gw_min(until, other_until)),
+             activity.what == GW_OTHER_RANKS ? GW_TIME_SYNC : GW_TIME_HOST, GW_IDLE_PLAIN, activity);
     }
 }
 
@@ -128,9 +130,9 @@ static void follow_launch(walker *self, const gw_call *call, const gw_op *op) {
     const gw_call *launch = &self->trace->calls.at[op->call];
     int64_t ready = self->causes->ready[op - self->trace->ops.at];
     emit_plain(self, gw_min(ready, op->start), GW_TIME_SYNC, "waiting for another device", launch->site);
-    bool recorded = self->trace->sources.at[self->source].whole_run;
+    bool opencl = self->trace->sources.at[self->source].api == GW_API_OPENCL;
     /* CUDA loads a kernel inside the call. OpenCL drivers may do it after the call has returned. */
-    int64_t loaded = recorded ? op->start : gw_min(call->end, op->start);
+    int64_t loaded = opencl ? op->start : gw_min(call->end, op->start);
     if ((launch->flags & GW_CALL_FIRST_USE) && loaded - self->now > SHORTEST_LOAD)
         emit(self, loaded, GW_TIME_SETUP, launch->flags & GW_CALL_REPEAT ? GW_IDLE_REPEATED : GW_IDLE_PLAIN,
              (gw_activity){"the first launch of a kernel", launch->site, 0});
@@ -183,8 +185,7 @@ static void walk_gap(walker *self, int64_t end, const gw_op *op) {
 
 static void walk_unseen(walker *self, int64_t end) {
     self->gap_end = end;
-    hand_out(self, end, GW_TIME_UNEXPLAINED, GW_IDLE_UNSEEN,
-             (gw_activity){.what = "moments that a device's own input does not cover"});
+    hand_out(self, end, GW_TIME_UNEXPLAINED, GW_IDLE_UNSEEN, (gw_activity){.what = GW_UNCOVERED});
 }
 
 void gw_walk_idle(const gw_causes *causes, uint32_t index, void (*visit)(void *context, const gw_idle *idle),

@@ -21,7 +21,7 @@ typedef enum {
 typedef struct {
     const char *what;
     gw_name where;
-    gw_name before; /* For host code that is known only by the call that follows it. */
+    gw_name before; /* For host code that is known only by a call: the one that it is in, or that follows it. */
 } gw_activity;
 
 typedef enum {
@@ -64,4 +64,4 @@ const char *gw_activity_words(const gw_trace *trace, gw_activity activity, gw_ar
 /* Whether it is the program's own code, which has no name but its place. */
 bool gw_activity_is_code(gw_activity activity);
 
-extern const char GW_DATA_LOADER[];
+extern const char GW_DATA_LOADER[], GW_OTHER_RANKS[], GW_UNCOVERED[];

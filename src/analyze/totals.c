@@ -4,7 +4,31 @@
 
 #include <stdlib.h>
 
-static bool add_kernel(const gw_trace *trace, gw_totals *totals, gw_map *ids, const gw_op *op, int64_t length) {
+static int64_t add_known(int64_t a, int64_t b) {
+    return a == GW_UNKNOWN || b == GW_UNKNOWN ? GW_UNKNOWN : gw_add(a, b);
+}
+
+gw_work gw_add_work(gw_work a, gw_work b) {
+    return (gw_work){add_known(a.flops, b.flops), add_known(a.bytes, b.bytes)};
+}
+
+static uint32_t work_behind(const gw_trace *trace, const gw_op *op) {
+    uint32_t span = op->call == GW_NONE ? GW_NONE : trace->calls.at[op->call].span;
+    return span == GW_NONE ? 0 : trace->spans.at[span].work;
+}
+
+/* A library call may launch helpers beside its main kernel. Its work goes to the longest of them. */
+static void find_main_kernels(const gw_trace *trace, gw_map *mains) {
+    for (uint32_t i = 0; i < trace->ops.count && trace->works.count; i++) {
+        const gw_op *op = &trace->ops.at[i];
+        uint32_t work = gw_is_kernel(op) ? work_behind(trace, op) : 0, known = gw_map_get(mains, work);
+        if (work && (known == GW_NONE || gw_op_time(op) > gw_op_time(&trace->ops.at[known])))
+            gw_map_put(mains, work, i);
+    }
+}
+
+static bool add_kernel(const gw_trace *trace, gw_totals *totals, gw_map *ids, const gw_map *mains, const gw_op *op,
+                       int64_t length) {
     uint32_t index = gw_map_get(ids, op->name), op_index = (uint32_t)(op - trace->ops.at);
     if (index == GW_NONE) {
         if (!GW_PUSH(totals->kernels, (gw_kernel_total){.name = op->name, .longest = op_index}))
@@ -13,6 +37,9 @@ static bool add_kernel(const gw_trace *trace, gw_totals *totals, gw_map *ids, co
     }
     gw_kernel_total *kernel = &totals->kernels.at[index];
     kernel->count++;
+    uint32_t work = work_behind(trace, op);
+    bool known = work && gw_map_get(mains, work) == op_index && length == gw_op_time(op);
+    kernel->work = gw_add_work(kernel->work, known ? trace->works.at[work - 1] : (gw_work){GW_UNKNOWN, GW_UNKNOWN});
     kernel->total_ns = gw_add(kernel->total_ns, length);
     const gw_op *longest = &trace->ops.at[kernel->longest];
     bool linked = op->call != GW_NONE;
@@ -25,46 +52,58 @@ static bool add_kernel(const gw_trace *trace, gw_totals *totals, gw_map *ids, co
     return true;
 }
 
-static bool add_copy(gw_totals *totals, const gw_op *op, int64_t length) {
-    uint32_t i = 0;
-    while (i < totals->copies.count &&
-           (totals->copies.at[i].kind != op->kind || totals->copies.at[i].direction != op->direction ||
-            totals->copies.at[i].memory != op->memory))
-        i++;
-    if (i == totals->copies.count &&
-        !GW_PUSH(totals->copies, (gw_copy_total){op->kind, op->direction, op->memory, 0, 0, GW_UNKNOWN, 0}))
-        return false;
-    gw_copy_total *copies = &totals->copies.at[i];
-    copies->count++;
-    copies->total_ns = gw_add(copies->total_ns, length);
-    if (op->bytes != GW_UNKNOWN) {
-        int64_t bytes = length == gw_op_time(op) ? op->bytes : gw_scale(op->bytes, gw_share(length, gw_op_time(op)));
-        copies->bytes = gw_add(gw_max(copies->bytes, 0), bytes);
-        copies->sized_ns = gw_add(copies->sized_ns, length);
+bool gw_totals_add_copies(gw_totals *totals, gw_copy_total more) {
+    for (gw_copy_total *copies = totals->copies.at; copies < totals->copies.at + totals->copies.count; copies++) {
+        if (copies->kind != more.kind || copies->direction != more.direction || copies->memory != more.memory)
+            continue;
+        copies->count += more.count;
+        copies->total_ns = gw_add(copies->total_ns, more.total_ns);
+        copies->bytes = more.bytes == GW_UNKNOWN ? copies->bytes : gw_add(gw_max(copies->bytes, 0), more.bytes);
+        copies->sized_ns = gw_add(copies->sized_ns, more.sized_ns);
+        return true;
     }
-    return true;
+    return GW_PUSH(totals->copies, more);
 }
 
+static bool add_copy(gw_totals *totals, const gw_op *op, int64_t length) {
+    bool sized = op->bytes != GW_UNKNOWN;
+    int64_t bytes =
+        !sized || length == gw_op_time(op) ? op->bytes : gw_scale(op->bytes, gw_share(length, gw_op_time(op)));
+    return gw_totals_add_copies(
+        totals, (gw_copy_total){op->kind, op->direction, op->memory, 1, length, bytes, sized ? length : 0});
+}
+
+/* When the work that the span's thread launched in it had ended, or INT64_MIN if it launched none. */
+static int64_t work_end(const gw_trace *trace, const gw_span *span) {
+    const gw_thread *owner = &trace->threads.at[span->thread];
+    int64_t end = INT64_MIN;
+    for (uint32_t i = gw_call_after(trace, span->thread, span->start);
+         i < owner->first_call + owner->call_count && trace->calls.at[i].start < span->end; i++)
+        end = trace->calls.at[i].op_count ? gw_max(end, trace->ops.at[trace->calls.at[i].op].end) : end;
+    return end;
+}
+
+/* A host that runs ahead leaves each step sooner than the device does, so the slower of the two sets the pace. The
+ * profiler opens one more step as it stops, in which nothing is launched. */
 static void count_steps(const gw_trace *trace, const gw_window *window, gw_totals *totals) {
     uint32_t thread = GW_NONE;
-    int64_t length = 0;
+    int64_t length = 0, first_behind = 0, behind = 0;
     for (uint32_t i = 0; i < trace->spans.count; i++) {
         const gw_span *span = &trace->spans.at[i];
         if (span->kind != GW_SPAN_STEP || (thread != GW_NONE && span->thread != thread) ||
             gw_window_part(window, span->start, span->end) < span->end - span->start)
             continue;
-        /* The profiler opens one more step as it stops, in which nothing is called. */
-        uint32_t call = gw_call_after(trace, span->thread, span->start);
-        const gw_thread *owner = &trace->threads.at[span->thread];
-        while (call < owner->first_call + owner->call_count && trace->calls.at[call].op_count == 0)
-            call++;
-        if (call == owner->first_call + owner->call_count || trace->calls.at[call].start >= span->end)
+        int64_t end = work_end(trace, span);
+        if (end == INT64_MIN)
             continue;
+        behind = gw_max(0, end - span->end);
+        first_behind = totals->steps++ ? first_behind : behind;
         thread = span->thread;
-        totals->steps++;
         length = gw_add(length, span->end - span->start);
     }
     totals->step_ns = totals->steps ? length / totals->steps : GW_UNKNOWN;
+    if (totals->steps > 1)
+        totals->step_ns += gw_max(0, behind - first_behind) / (totals->steps - 1);
 }
 
 static int64_t longest_kernel(const void *item) {
@@ -74,23 +113,28 @@ static int64_t longest_copy(const void *item) {
     return -((const gw_copy_total *)item)->total_ns;
 }
 
+bool gw_totals_sort(gw_totals *totals) {
+    return gw_sort(totals->kernels.at, totals->kernels.count, sizeof(gw_kernel_total),
+                   (gw_key_of[]){longest_kernel, NULL}, NULL) &&
+           gw_sort(totals->copies.at, totals->copies.count, sizeof(gw_copy_total), (gw_key_of[]){longest_copy, NULL},
+                   NULL);
+}
+
 bool gw_totals_make(const gw_trace *trace, const gw_window *window, gw_totals *totals) {
     *totals = (gw_totals){0};
-    gw_map ids = {0};
+    gw_map ids = {0}, mains = {0};
+    find_main_kernels(trace, &mains);
     bool ok = true;
     for (uint32_t i = 0; ok && i < trace->ops.count; i++) {
         const gw_op *op = &trace->ops.at[i];
         if (window->count && !gw_window_touches(window, op->start, op->end))
             continue;
         int64_t length = gw_window_part(window, op->start, op->end);
-        ok = gw_is_kernel(op) ? add_kernel(trace, totals, &ids, op, length) : add_copy(totals, op, length);
+        ok = gw_is_kernel(op) ? add_kernel(trace, totals, &ids, &mains, op, length) : add_copy(totals, op, length);
     }
     count_steps(trace, window, totals);
-    return gw_map_free(&ids) && ok &&
-           gw_sort(totals->kernels.at, totals->kernels.count, sizeof(gw_kernel_total),
-                   (gw_key_of[]){longest_kernel, NULL}, NULL) &&
-           gw_sort(totals->copies.at, totals->copies.count, sizeof(gw_copy_total), (gw_key_of[]){longest_copy, NULL},
-                   NULL);
+    ok &= gw_map_free(&mains);
+    return gw_map_free(&ids) && ok && gw_totals_sort(totals);
 }
 
 void gw_totals_free(gw_totals *totals) {

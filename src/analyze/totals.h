@@ -7,6 +7,7 @@ typedef struct {
     gw_name name;
     int64_t count, total_ns;
     int64_t launches, launch_ns; /* Calls that launched this kernel and nothing else. */
+    gw_work work;                /* Known only if it is known for every launch. */
     uint32_t longest;            /* The operation that stands for the rest. */
 } gw_kernel_total;
 
@@ -27,6 +28,11 @@ typedef struct {
 /* False when memory runs out. */
 bool gw_totals_make(const gw_trace *trace, const gw_window *window, gw_totals *totals);
 void gw_totals_free(gw_totals *totals);
+
+/* For putting totals together. False when memory runs out. */
+bool gw_totals_add_copies(gw_totals *totals, gw_copy_total more);
+bool gw_totals_sort(gw_totals *totals);
+gw_work gw_add_work(gw_work a, gw_work b);
 
 /* Bytes a second, or -1 if that is unknown or means nothing: a map may move no data at all. */
 double gw_copy_rate(const gw_copy_total *copies);

@@ -55,7 +55,7 @@ static gw_status no_such_range(const gw_trace *trace, const char *name, gw_arena
     const char *list = "";
     for (uint32_t i = 0; i < trace->spans.count && seen.count <= SHOWN; i++) {
         const gw_span *span = &trace->spans.at[i];
-        if (span->kind != GW_SPAN_OPERATOR && span->kind != GW_SPAN_FRAME && !gw_map_seen(&seen, span->name))
+        if (span->kind > GW_SPAN_OPERATOR && span->kind != GW_SPAN_FRAME && !gw_map_seen(&seen, span->name))
             list = seen.count > SHOWN
                        ? gw_arena_format(arena, "%s and more", list)
                        : gw_arena_format(arena, "%s%s\"%.80s\"", list, *list ? ", " : "", gw_text(trace, span->name));

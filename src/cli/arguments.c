@@ -6,7 +6,7 @@
 
 #include <getopt.h>
 
-enum { FORMAT = 256, FROM, TO, RANGE, SAVE, ALL, FAIL_ON, HOST_SPEED };
+enum { FORMAT = 256, FROM, TO, RANGE, SAVE, ALL, FAIL_ON, HOST_SPEED, NO_LIBRARY_CALLS };
 
 static const struct {
     int code;
@@ -14,6 +14,8 @@ static const struct {
     const char *name, *value, *help;
 } OPTIONS[] = {
     {SAVE, GW_TAKES_SAVE, "save", "DIR", "keep the recording in this folder"},
+    {NO_LIBRARY_CALLS, GW_TAKES_COMMAND, "no-library-calls", NULL,
+     "do not watch calls to cuBLAS, cuFFT, CLBlast and MPI"},
     {FORMAT, 0, "format", "text|json", "the form of the result (default text)"},
     {'o', GW_TAKES_OUTPUT, "output", "FILE", "write the result to this file (also -o)"},
     {FROM, GW_TAKES_WINDOW, "from", "TIME", "leave out what comes before, such as 1.5s or 200ms"},
@@ -107,6 +109,7 @@ static int take_option(const gw_verb *verb, int code, const char *word, gw_argum
     case RANGE: arguments->report.selection.range = optarg; return -1;
     case FROM: return take_time(verb, optarg, &arguments->report.selection.from);
     case TO: return take_time(verb, optarg, &arguments->report.selection.to);
+    case NO_LIBRARY_CALLS: arguments->no_library_calls = true; return -1;
     case ALL: arguments->report.all = true; return -1;
     case FAIL_ON: return take_codes(verb, optarg, &arguments->fail_on);
     case HOST_SPEED: return take_speed(verb, optarg, &arguments->report.host_speed);

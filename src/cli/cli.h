@@ -1,7 +1,7 @@
 /* What the verbs share: their options, messages, input and output. */
 #pragma once
 
-#include "report/report.h"
+#include "report/study.h"
 
 enum { GW_EXIT_DONE = 0, GW_EXIT_FAILED = 1, GW_EXIT_USAGE = 2, GW_EXIT_FOUND = 3 };
 
@@ -9,7 +9,7 @@ enum { GW_EXIT_DONE = 0, GW_EXIT_FAILED = 1, GW_EXIT_USAGE = 2, GW_EXIT_FOUND = 
 enum { GW_TAKES_OUTPUT = 1, GW_TAKES_WINDOW = 2, GW_TAKES_SAVE = 4, GW_TAKES_COMMAND = 8, GW_TAKES_FINDINGS = 16 };
 
 typedef struct {
-    bool json;
+    bool json, no_library_calls;
     const char *output, *save;
     gw_report_options report;
     gw_rule_set fail_on;
@@ -33,8 +33,9 @@ int gw_fail(const gw_error *error);
 int gw_misuse(const gw_verb *verb, const char *format, ...) GW_PRINTF(2, 3);
 int gw_unknown_code(const gw_verb *verb, const char *code, size_t length);
 
-/* Reads the inputs, with a progress bar if that takes long and standard error is a terminal. */
-gw_status gw_load(const char *const *paths, size_t count, gw_trace *trace, gw_error *error);
+/* Reads and analyses the inputs, with a progress bar if that takes long and standard error is a terminal. */
+gw_status gw_load(const char *const *paths, size_t count, const gw_arguments *arguments, gw_study *study,
+                  gw_error *error);
 
 /* A file that appears whole or not at all, or a stream that was open already. */
 typedef struct {
@@ -51,5 +52,5 @@ gw_status gw_output_close(gw_output *output, gw_error *error);
 /* Refuses an output file that is one of the inputs. */
 gw_status gw_check_output(const gw_arguments *arguments, gw_error *error);
 
-/* Analyses the trace and writes the report that the arguments ask for. Gives the exit status. */
-int gw_print_report(const gw_trace *trace, const gw_arguments *arguments, FILE *otherwise);
+/* Writes the report as the arguments ask. Gives the exit status. */
+int gw_print_report(const gw_report *report, const gw_arguments *arguments, FILE *otherwise);

@@ -2,7 +2,6 @@
 #include "cli/cli.h"
 
 #include "base/units.h"
-#include "import/import.h"
 
 #include <time.h>
 #include <unistd.h>
@@ -32,10 +31,11 @@ static void draw(void *context, int64_t done, int64_t total) {
     fprintf(stderr, " %s\033[K", total > 0 ? gw_percent_words(gw_share(done, total)).text : gw_size_words(done).text);
 }
 
-gw_status gw_load(const char *const *paths, size_t count, gw_trace *trace, gw_error *error) {
+gw_status gw_load(const char *const *paths, size_t count, const gw_arguments *arguments, gw_study *study,
+                  gw_error *error) {
     bar progress = {.next_draw = now() + 150 * GW_MS};
-    gw_status status =
-        gw_import(paths, count, (gw_import_progress){isatty(STDERR_FILENO) ? draw : NULL, &progress}, trace, error);
+    gw_status status = gw_study_make(paths, count, &arguments->report,
+                                     (gw_study_progress){isatty(STDERR_FILENO) ? draw : NULL, &progress}, study, error);
     if (progress.drawn)
         fputs("\r\033[K", stderr);
     return status;

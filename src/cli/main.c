@@ -21,7 +21,8 @@ int main(int count, char **words) {
         return GW_EXIT_DONE;
     }
     if (strcmp(words[1], "--version") == 0) {
-        printf("gpuwhy %s\n", gw_version());
+        printf("gpuwhy %s\nRecords %s.\n", gw_version(),
+               GW_HAS_CUDA ? "CUDA and OpenCL" : "OpenCL only: it was built without CUDA's headers");
         return GW_EXIT_DONE;
     }
     for (size_t i = 0; i < GW_COUNT(VERBS); i++) {

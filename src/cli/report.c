@@ -10,35 +10,29 @@ static int check_findings(const gw_report *report, gw_rule_set fail_on) {
     return GW_EXIT_DONE;
 }
 
-int gw_print_report(const gw_trace *trace, const gw_arguments *arguments, FILE *otherwise) {
-    gw_report report;
+int gw_print_report(const gw_report *report, const gw_arguments *arguments, FILE *otherwise) {
     gw_output output;
     gw_error error;
-    gw_status status = gw_report_make(trace, &arguments->report, &report, &error);
-    if (status == GW_OK)
-        status = gw_output_open(arguments->output, otherwise, &output, &error);
-    if (status == GW_OK) {
-        if (arguments->json)
-            gw_write_report_json(&report, output.file);
-        else
-            gw_write_report_text(&report, output.colour, output.file);
-        status = gw_output_close(&output, &error);
-    }
-    int exit_status = status == GW_OK ? check_findings(&report, arguments->fail_on) : gw_fail(&error);
-    gw_report_free(&report);
-    return exit_status;
+    if (gw_output_open(arguments->output, otherwise, &output, &error) != GW_OK)
+        return gw_fail(&error);
+    if (arguments->json)
+        gw_write_report_json(report, output.file);
+    else
+        gw_write_report_text(report, output.colour, output.file);
+    return gw_output_close(&output, &error) == GW_OK ? check_findings(report, arguments->fail_on) : gw_fail(&error);
 }
 
 static int report(const gw_arguments *arguments) {
     if (arguments->word_count == 0)
         return gw_misuse(&GW_REPORT, "give a trace or a recording, or - for standard input");
-    gw_trace trace;
+    gw_study study;
     gw_error error;
     if (gw_check_output(arguments, &error) != GW_OK)
         return gw_fail(&error);
-    gw_status status = gw_load((const char *const *)arguments->words, (size_t)arguments->word_count, &trace, &error);
-    int exit_status = status == GW_OK ? gw_print_report(&trace, arguments, stdout) : gw_fail(&error);
-    gw_trace_free(&trace);
+    gw_status status =
+        gw_load((const char *const *)arguments->words, (size_t)arguments->word_count, arguments, &study, &error);
+    int exit_status = status == GW_OK ? gw_print_report(&study.report, arguments, stdout) : gw_fail(&error);
+    gw_study_free(&study);
     return exit_status;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "base/text.h"
 #include "launch/launch.h"
 
 #include <errno.h>
@@ -20,18 +21,34 @@ static int end_as_program(int wait_status) {
     return 128 + WTERMSIG(wait_status);
 }
 
-static int report_on(const gw_folder *folder, const gw_arguments *arguments) {
-    static char buffer[1 << 16];
-    gw_trace trace;
-    gw_error error;
-    gw_status status = gw_load((const char *[]){folder->path}, 1, &trace, &error);
-    if (status == GW_OK && !folder->temporary)
-        gw_folder_keep_sites(folder, &trace);
-    setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
+/* A screen for each rank would bury the program's own output. */
+static int speak(const gw_folder *folder, const gw_report *report, const gw_arguments *arguments) {
+    if (folder->rank.rank > 0)
+        return GW_EXIT_DONE;
+    if (folder->rank.ranks && arguments->save) {
+        fputs("gpuwhy: when all ranks have ended, run: gpuwhy report ", stderr);
+        gw_put_text(stderr, arguments->save, SIZE_MAX);
+        fputc('\n', stderr);
+        if (!arguments->output && !arguments->fail_on)
+            return GW_EXIT_DONE;
+    } else if (folder->rank.ranks && !arguments->json) {
+        fputs("gpuwhy: this is rank 0 alone. To compare all ranks, add --save DIR.\n", stderr);
+    }
     if (!arguments->output && !arguments->json)
         fputc('\n', stderr);
-    int exit_status = status == GW_OK ? gw_print_report(&trace, arguments, stderr) : gw_fail(&error);
-    gw_trace_free(&trace);
+    return gw_print_report(report, arguments, stderr);
+}
+
+static int report_on(const gw_folder *folder, const gw_arguments *arguments) {
+    static char buffer[1 << 16];
+    gw_study study;
+    gw_error error;
+    gw_status status = gw_load((const char *[]){folder->path}, 1, arguments, &study, &error);
+    if (!folder->temporary)
+        gw_folder_keep_sites(folder, &study.trace);
+    setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
+    int exit_status = status == GW_OK ? speak(folder, &study.report, arguments) : gw_fail(&error);
+    gw_study_free(&study);
     /* A run may have taken hours: if its report could not be given, its recording stays. */
     if (folder->temporary && exit_status == GW_EXIT_FAILED && !ferror(stderr))
         fprintf(stderr, "gpuwhy: the recording is kept in %s\n", folder->path);
@@ -49,7 +66,7 @@ static int run(const gw_arguments *arguments) {
     gw_error error;
     if (gw_folder_open(arguments->save, &folder, &error) != GW_OK)
         return gw_fail(&error);
-    if (gw_launch(arguments->words, &folder, &outcome, &error) != GW_OK) {
+    if (gw_launch(arguments->words, &folder, !arguments->no_library_calls, &outcome, &error) != GW_OK) {
         gw_folder_discard(&folder);
         gw_fail(&error);
         return outcome.start_error == ENOENT ? NOT_FOUND : outcome.start_error ? CANNOT_RUN : GW_EXIT_FAILED;
@@ -66,7 +83,7 @@ static int run(const gw_arguments *arguments) {
 const gw_verb GW_RUN = {
     .name = "run",
     .usage = "[OPTIONS] -- PROGRAM [ARGS]",
-    .summary = "Record an OpenCL program, then report on standard error. Exits as the program did.",
+    .summary = "Record a CUDA or OpenCL program, then report on standard error. Exits as the program did.",
     .example = "--save before -- ./simulate input.dat",
     .takes = GW_TAKES_COMMAND | GW_TAKES_SAVE | GW_TAKES_OUTPUT | GW_TAKES_WINDOW | GW_TAKES_FINDINGS,
     .run = run,

@@ -1,23 +1,36 @@
 #include "import/capture.h"
 
+#include "base/demangle.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "import/correlate.h"
+#include "import/cuda_names.h"
 #include "import/outliers.h"
 
 #include <stdlib.h>
 
+uint32_t gw_add_capture_source(gw_trace *trace, gw_api api, const char *label) {
+    gw_source source = gw_blank_source(api);
+    source.label = gw_intern_text(&trace->names, label);
+    return GW_TRACE_ADD(trace, sources, source);
+}
+
 bool gw_capture_open(gw_capture *capture, gw_trace *trace, gw_api api, const char *label) {
+    return gw_capture_join(capture, trace, gw_add_capture_source(trace, api, label), NULL, label);
+}
+
+bool gw_capture_join(gw_capture *capture, gw_trace *trace, uint32_t source, gw_map *shared_devices, const char *label) {
     *capture = (gw_capture){.trace = trace,
                             .label = label,
+                            .source = source,
                             .first_call = trace->calls.count,
                             .first_op = trace->ops.count,
                             .first_span = trace->spans.count,
-                            .first_device = trace->devices.count};
-    gw_source source = gw_blank_source(api);
-    source.label = gw_intern_text(&trace->names, label);
-    capture->source = GW_TRACE_ADD(trace, sources, source);
-    capture->process = GW_TRACE_ADD(trace, processes, (gw_process){.source = capture->source});
+                            .first_device = trace->devices.count,
+                            .first_queue = trace->queues.count,
+                            .shared_devices = shared_devices};
+    capture->process = GW_TRACE_ADD(trace, processes, (gw_process){.source = source});
     return !trace->exhausted;
 }
 
@@ -30,15 +43,20 @@ uint32_t gw_capture_thread(gw_capture *capture, uint64_t id) {
     return thread;
 }
 
-static uint32_t find_device(gw_capture *capture, int64_t ordinal) {
+uint32_t gw_capture_device(gw_capture *capture, int64_t ordinal, uint64_t identity) {
+    uint64_t key = gw_hash_mix(identity, capture->source);
     uint32_t index = gw_map_get(&capture->devices, (uint64_t)ordinal);
+    if (index == GW_NONE && capture->shared_devices)
+        index = gw_map_get(capture->shared_devices, key);
     if (index == GW_NONE) {
         gw_device device = gw_blank_device(capture->source);
         device.ordinal = ordinal;
         device.type = GW_DEVICE_GPU;
         index = GW_TRACE_ADD(capture->trace, devices, device);
-        gw_map_put(&capture->devices, (uint64_t)ordinal, index);
+        if (capture->shared_devices)
+            gw_map_put(capture->shared_devices, key, index);
     }
+    gw_map_put(&capture->devices, (uint64_t)ordinal, index);
     return index;
 }
 
@@ -46,9 +64,11 @@ uint32_t gw_capture_queue(gw_capture *capture, int64_t device, uint64_t stream) 
     uint64_t key = gw_hash_mix((uint64_t)device, stream);
     uint32_t queue = gw_map_get(&capture->queues, key);
     if (queue == GW_NONE) {
-        uint32_t owner = find_device(capture, device);
+        uint32_t owner = gw_capture_device(capture, device, (uint64_t)device);
         queue = owner == GW_NONE ? GW_NONE : GW_TRACE_ADD(capture->trace, queues, (gw_queue){.device = owner});
         gw_map_put(&capture->queues, key, queue);
+        /* Records of waits name a stream, and often the wrong device. An id that two devices use says nothing. */
+        gw_map_put(&capture->streams, stream, gw_map_get(&capture->streams, stream) == GW_NONE ? queue : GW_NONE);
     }
     return queue;
 }
@@ -70,14 +90,58 @@ void gw_capture_span(gw_capture *capture, gw_span span) {
         GW_TRACE_ADD(capture->trace, spans, span);
 }
 
-void gw_capture_wait(gw_capture *capture, uint64_t correlation, uint32_t queue) {
-    capture->trace->exhausted |= !GW_PUSH(capture->awaited, (gw_awaited_queue){correlation, queue});
+void gw_capture_operands(gw_capture *capture, gw_operands operands) {
+    capture->trace->exhausted |= !GW_PUSH(capture->operands, operands);
+}
+
+void gw_capture_kernel(gw_capture *capture, gw_op op, uint64_t correlation) {
+    /* The low bit holds the kind, so that a long name is searched only once. */
+    uint32_t known = gw_map_get(&capture->kernel_names, op.name);
+    if (known == GW_NONE) {
+        const char *text = gw_text(capture->trace, op.name);
+        char *demangled = gw_demangle(text);
+        known =
+            (demangled ? gw_intern_text(&capture->trace->names, demangled) : op.name) << 1 | gw_classify_kernel(text);
+        gw_map_put(&capture->kernel_names, op.name, known);
+        free(demangled);
+    }
+    op.name = known >> 1;
+    op.kind = known & 1;
+    gw_capture_op(capture, op, correlation);
+}
+
+/* PyTorch's emit_nvtx makes a range of each operator, with its own numbers after the name. */
+void gw_capture_range(gw_capture *capture, uint32_t thread, int64_t start, int64_t end, const char *text) {
+    const char *numbers = strstr(text, ", seq = ") ? strstr(text, ", seq = ") : strstr(text, ", op_id = ");
+    gw_span span = {.start = start, .end = end, .thread = thread};
+    span.name = gw_intern(&capture->trace->names, text, numbers ? (size_t)(numbers - text) : strlen(text));
+    span.kind = gw_classify_span(text, numbers && strstr(text, "::") ? GW_SPAN_OPERATOR : GW_SPAN_RANGE);
+    if (gw_starts_with(text, "MPI_Init"))
+        GW_TRACE_ADD(capture->trace, overheads, (gw_overhead){start, end, capture->source, GW_MPI_STARTS});
+    if (gw_starts_with(text, "aten::"))
+        capture->trace->sources.at[capture->source].api = GW_API_PYTORCH;
+    gw_capture_span(capture, span);
+}
+
+void gw_capture_overhead(gw_capture *capture, int64_t start, int64_t end, const char *name) {
+    bool loads_code = gw_contains_any(name, (const char *[]){"Loading", "Compiler", NULL});
+    /* A full command buffer holds the program up with or without a profiler. */
+    if (!strcasestr(name, "Command Buffer Full"))
+        GW_TRACE_ADD(capture->trace, overheads,
+                     (gw_overhead){start, end, capture->source, loads_code ? GW_CODE_LOADS : GW_TRACER_WORKS});
+}
+
+void gw_set_extent(gw_shape *shape, int dimension, int64_t blocks, int64_t threads) {
+    shape->block[dimension] = gw_max(threads, GW_UNKNOWN);
+    if (blocks < 0 || threads < 0 || __builtin_mul_overflow(blocks, threads, &shape->items[dimension]))
+        shape->items[dimension] = GW_UNKNOWN;
 }
 
 void gw_capture_close(gw_capture *capture) {
     gw_trace *trace = capture->trace;
     if (!trace->exhausted) {
-        gw_drop_outliers(capture);
+        if (!trace->sources.at[capture->source].whole_run)
+            gw_drop_outliers(capture);
         gw_correlate(capture);
     }
     if (capture->bad_times) {
@@ -85,10 +149,11 @@ void gw_capture_close(gw_capture *capture) {
         gw_trace_warn(trace, "%s: dropped %s with a zero, missing or impossible timestamp or duration.", capture->label,
                       gw_counted(capture->bad_times, "event").text);
     }
-    gw_map *maps[] = {&capture->threads, &capture->devices, &capture->queues, &capture->classes};
+    gw_map *maps[] = {&capture->threads, &capture->devices, &capture->queues, &capture->streams,
+                      &capture->kernel_names};
     for (size_t i = 0; i < GW_COUNT(maps); i++)
         trace->exhausted |= !gw_map_free(maps[i]);
     free(capture->call_ids.at);
     free(capture->op_ids.at);
-    free(capture->awaited.at);
+    free(capture->operands.at);
 }

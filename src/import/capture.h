@@ -1,23 +1,26 @@
-/* Collects one process's CUDA or HIP events from another profiler's file, and links work to launches by correlation
- * id. Readers of such formats hand their events to this, in any order. */
+/* Collects one process's CUDA or HIP events from a profiler's file or a recording, and links work to launches by
+ * correlation id. Readers of such formats hand their events to this, in any order. */
 #pragma once
 
 #include "trace/trace.h"
 
+/* The stream and the event that a call names. */
 typedef struct {
-    uint64_t correlation;
-    uint32_t queue;
-} gw_awaited_queue;
+    uint64_t correlation, stream, event;
+} gw_operands;
+
+#define GW_NO_OPERAND UINT64_MAX
 
 typedef struct {
     gw_trace *trace;
     const char *label;
     uint32_t source, process;
-    uint32_t first_call, first_op, first_span, first_device;
-    gw_map threads, devices, queues, classes;
+    uint32_t first_call, first_op, first_span, first_device, first_queue;
+    gw_map threads, devices, queues, streams, kernel_names;
+    gw_map *shared_devices; /* By identity, among the processes of the source. Or NULL. */
     GW_ARRAY(uint64_t) call_ids;
     GW_ARRAY(uint64_t) op_ids;
-    GW_ARRAY(gw_awaited_queue) awaited;
+    GW_ARRAY(gw_operands) operands;
     int64_t start, end; /* When the profiler says that it ran; both 0 if it does not. */
     int64_t bad_times;  /* Events dropped because their times are missing or impossible. */
 } gw_capture;
@@ -25,20 +28,30 @@ typedef struct {
 /* No correlation id. */
 #define GW_UNCORRELATED UINT64_MAX
 
-/* False when memory runs out. */
+uint32_t gw_add_capture_source(gw_trace *trace, gw_api api, const char *label);
+
+/* Begins a process with a source of its own, or in one that is there. False when memory runs out. */
 bool gw_capture_open(gw_capture *capture, gw_trace *trace, gw_api api, const char *label);
+bool gw_capture_join(gw_capture *capture, gw_trace *trace, uint32_t source, gw_map *shared_devices, const char *label);
 
 /* Each finds or adds an item. They give GW_NONE when memory runs out, which the functions below tolerate. */
 uint32_t gw_capture_thread(gw_capture *capture, uint64_t id);
+uint32_t gw_capture_device(gw_capture *capture, int64_t ordinal, uint64_t identity);
 uint32_t gw_capture_queue(gw_capture *capture, int64_t device, uint64_t stream);
 
 /* The call needs a name, a thread and times; the operation a name, a kind, a queue and times. */
 void gw_capture_call(gw_capture *capture, gw_call call, uint64_t correlation);
 void gw_capture_op(gw_capture *capture, gw_op op, uint64_t correlation);
 void gw_capture_span(gw_capture *capture, gw_span span);
+void gw_capture_operands(gw_capture *capture, gw_operands operands);
 
-/* Notes the queue that a waiting call waited for. */
-void gw_capture_wait(gw_capture *capture, uint64_t correlation, uint32_t queue);
+/* These tell the kind from the name. A kernel's name may be mangled. */
+void gw_capture_kernel(gw_capture *capture, gw_op op, uint64_t correlation);
+void gw_capture_range(gw_capture *capture, uint32_t thread, int64_t start, int64_t end, const char *text);
+void gw_capture_overhead(gw_capture *capture, int64_t start, int64_t end, const char *name);
+
+/* Sets one dimension of a launch from its blocks and their threads, either of which may be unknown. */
+void gw_set_extent(gw_shape *shape, int dimension, int64_t blocks, int64_t threads);
 
 /* Drops events with impossible times, links the rest, warns about what is missing, and releases the capture. */
 void gw_capture_close(gw_capture *capture);

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "base/units.h"
 #include "import/cuda_names.h"
+#include "import/dependencies.h"
 
 #include <stdlib.h>
 
@@ -118,7 +119,7 @@ static void warn(gw_capture *capture, const unlinked_ops *unlinked, int64_t lost
                       gw_counted(lost, "launch").text, lost == 1 ? "has" : "have",
                       !any_work ? "The profiler may have been collecting counters, or another profiler held the device."
                       : lost == trailing ? "The capture ended before that work did."
-                                         : "Idle time after them is counted as unexplained.");
+                                         : "The idle time that follows is counted as unexplained.");
     if (unlinked->count)
         gw_trace_warn(
             trace, "%s: %s %s no launch record%s. That work is counted, but the gaps before it are unexplained.",
@@ -133,29 +134,26 @@ static void warn(gw_capture *capture, const unlinked_ops *unlinked, int64_t lost
                       capture->label, gw_counted(unlinked->before_launch, "operation").text);
 }
 
+/* A call that failed took time, but queued nothing. */
 static void classify_calls(gw_capture *capture, gw_map *by_id, gw_keyed *order) {
     gw_trace *trace = capture->trace;
+    gw_map classes = {0};
     for (uint32_t i = capture->first_call; i < trace->calls.count; i++) {
         gw_call *call = &trace->calls.at[i];
-        uint32_t like = gw_map_get(&capture->classes, call->name);
-        if (like == GW_NONE) {
+        uint32_t packed = gw_map_get(&classes, call->name);
+        if (packed == GW_NONE) {
             gw_call_class class = gw_classify_cuda_call(gw_text(trace, call->name));
-            call->kind = class.kind;
-            call->flags = class.flags;
-            gw_map_put(&capture->classes, call->name, i);
-        } else {
-            call->kind = trace->calls.at[like].kind;
-            call->flags = trace->calls.at[like].flags;
+            gw_map_put(&classes, call->name, packed = class.flags << 4 | class.kind);
         }
+        call->kind = packed & 15;
+        call->flags |= packed >> 4;
+        if ((call->flags & GW_CALL_FAILED) && (call->kind == GW_CALL_LAUNCH || call->kind == GW_CALL_COPY))
+            call->kind = GW_CALL_OTHER;
         if (capture->call_ids.at[i - capture->first_call] != GW_UNCORRELATED)
             gw_map_put(by_id, capture->call_ids.at[i - capture->first_call], i);
         order[i - capture->first_call] = (gw_keyed){call->start, i};
     }
-    for (uint32_t i = 0; i < capture->awaited.count; i++) {
-        uint32_t call = gw_map_get(by_id, capture->awaited.at[i].correlation);
-        if (call != GW_NONE && trace->calls.at[call].kind == GW_CALL_WAIT)
-            trace->calls.at[call].queue = capture->awaited.at[i].queue;
-    }
+    trace->exhausted |= !gw_map_free(&classes);
 }
 
 void gw_correlate(gw_capture *capture) {
@@ -168,6 +166,7 @@ void gw_correlate(gw_capture *capture) {
     if (order && gw_sort_keyed(order, count)) {
         unlinked_ops unlinked = link_ops(capture, &by_id, &launchers);
         int64_t trailing = 0, lost = mark_lost_launches(capture, order, &launchers, unlinked.last_start, &trailing);
+        gw_link_dependencies(capture, order, &by_id);
         mark_first_uses(capture);
         mark_lazy_start(capture, order, count);
         warn(capture, &unlinked, lost, trailing);

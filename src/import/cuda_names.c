@@ -13,6 +13,7 @@ static const struct {
     {"StreamSynchronize", {GW_CALL_WAIT, 0, 0}},
     {"EventSynchronize", {GW_CALL_WAIT, 0, 0}},
     {"StreamWaitEvent", {GW_CALL_OTHER, GW_CALL_JOINS, 0}},
+    {"EventRecord", {GW_CALL_OTHER, GW_CALL_MAKES_EVENT, 0}},
     {"StreamBeginCapture", {GW_CALL_SETUP, 0, 1}},
     {"StreamEndCapture", {GW_CALL_SETUP, 0, -1}},
     {"LaunchHostFunc", {GW_CALL_OTHER, 0, 0}},
@@ -102,4 +103,35 @@ void gw_classify_copy(const char *name, gw_op *op) {
     op->memory = strstr(name, "Pageable") ? GW_MEMORY_PAGEABLE
                  : strstr(name, "Pinned") ? GW_MEMORY_PINNED
                                           : GW_MEMORY_UNKNOWN;
+}
+
+void gw_classify_cupti_copy(int64_t kind, int64_t from, int64_t to, gw_op *op) {
+    enum { PAGEABLE = 1, PINNED = 2 };
+    /* The last three are Nsight's, for managed memory. */
+    static const gw_direction directions[] = {
+        GW_DIRECTION_UNKNOWN, GW_TO_DEVICE,     GW_TO_HOST,       GW_TO_DEVICE,     GW_TO_HOST,
+        GW_WITHIN_DEVICE,     GW_WITHIN_DEVICE, GW_WITHIN_DEVICE, GW_WITHIN_DEVICE, GW_WITHIN_HOST,
+        GW_BETWEEN_DEVICES,   GW_MIGRATE,       GW_MIGRATE,       GW_MIGRATE};
+    op->direction = (uint8_t)((uint64_t)kind < GW_COUNT(directions) ? directions[kind] : GW_DIRECTION_UNKNOWN);
+    int64_t host = op->direction == GW_TO_DEVICE ? from : op->direction == GW_TO_HOST ? to : 0;
+    op->memory = host == PAGEABLE ? GW_MEMORY_PAGEABLE : host == PINNED ? GW_MEMORY_PINNED : GW_MEMORY_UNKNOWN;
+}
+
+gw_span_kind gw_classify_span(const char *name, gw_span_kind otherwise) {
+    static const char *const waits[] = {"Barrier", "Wait", "Recv",   "Send",    "Ssend",     "Probe", "Bcast",
+                                        "Reduce",  "All",  "Gather", "Scatter", "Win_fence", NULL};
+    if (gw_starts_with(name, "aten::"))
+        return GW_SPAN_OPERATOR;
+    if (gw_starts_with(name, "ProfilerStep#"))
+        return GW_SPAN_STEP;
+    if (gw_starts_with(name, "enumerate(DataLoader)") || gw_starts_with(name, "enumerate(DataPipe)"))
+        return GW_SPAN_LOADER;
+    if (gw_starts_with(name, "MPI_") && gw_starts_with_any(name + 4, waits))
+        return GW_SPAN_MESSAGE;
+    return gw_starts_with(name, "Optimizer.") ? GW_SPAN_RANGE : otherwise;
+}
+
+gw_name gw_plain_call_name(gw_names *names, gw_name name) {
+    const char *text = gw_name_text(names, name), *suffix = gw_starts_with(text, "cu") ? strchr(text, '_') : NULL;
+    return suffix ? gw_intern(names, text, (size_t)(suffix - text)) : name;
 }

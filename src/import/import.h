@@ -2,14 +2,11 @@
 #pragma once
 
 #include "base/input.h"
+#include "import/inputs.h"
 #include "trace/trace.h"
 
-/* Told how far reading has come. `total` is GW_UNKNOWN for a pipe. */
-typedef struct {
-    void (*show)(void *context, int64_t done, int64_t total);
-    void *context;
-} gw_import_progress;
+/* Reads one part into a finished trace, which the caller frees even after a failure. */
+gw_status gw_import(const gw_part *part, gw_progress progress, gw_trace *trace, gw_error *error);
 
-/* Reads files, folders and "-" into one finished trace, which the caller frees even after a failure. */
-gw_status gw_import(const char *const *paths, size_t count, gw_import_progress progress, gw_trace *trace,
-                    gw_error *error);
+/* Says in the trace that a file in a folder could not be read, for the reason in `error`. */
+void gw_note_skipped(gw_trace *trace, const char *path, const gw_error *error);

@@ -56,10 +56,10 @@ static void read_metadata(reader *self, const char *key) {
     self->has_schema |= strcmp(key, "schemaVersion") == 0;
     if (!gw_json_next_value(&self->json, &value))
         return;
-    if (strcmp(key, "distributedInfo") == 0)
+    if (strcmp(key, "distributedInfo") == 0) {
         source->rank = gw_json_amount(member(&self->json.scanner, "rank"));
-    if (strcmp(key, "baseTimeNanoseconds") == 0)
-        source->epoch = gw_min(gw_json_amount(&value), (int64_t)4e18);
+        source->ranks = gw_json_amount(member(&self->json.scanner, "world_size"));
+    }
 }
 
 static void read_document(reader *self) {
@@ -151,7 +151,6 @@ gw_status gw_read_pytorch(gw_trace *trace, gw_input *input, const char *label, g
     reader self = {0};
     if (!gw_capture_open(&self.events.capture, trace, GW_API_PYTORCH, label))
         return GW_NO_MEMORY(error);
-    trace->sources.at[self.events.capture.source].epoch = 0;
     gw_json_stream_open(&self.json, input, error);
     bool blank = gw_json_peek(&self.json) < 0 && self.json.status == GW_OK;
     read_document(&self);
@@ -161,10 +160,6 @@ gw_status gw_read_pytorch(gw_trace *trace, gw_input *input, const char *label, g
         report_damage(&self, gw_input_fault(input));
     describe_devices(&self);
     gw_capture_close(&self.events.capture);
-    if (status == GW_ERROR_FORMAT) {
-        trace->sources.count--;
-        trace->processes.count--;
-    }
     trace->exhausted |= !gw_map_free(&self.events.places);
     gw_json_stream_close(&self.json);
     free(self.properties.at);

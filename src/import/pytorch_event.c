@@ -166,9 +166,7 @@ static uint32_t shape_of(gw_trace *trace, const event *item) {
     read_triple(item->fields[GRID], shape.items);
     read_triple(item->fields[BLOCK], shape.block);
     for (int i = 0; i < 3; i++)
-        if (shape.items[i] < 0 || shape.block[i] < 0 ||
-            __builtin_mul_overflow(shape.items[i], shape.block[i], &shape.items[i]))
-            shape.items[i] = GW_UNKNOWN;
+        gw_set_extent(&shape, i, shape.items[i], shape.block[i]);
     shape.registers = gw_json_amount(item->fields[REGISTERS]);
     shape.shared_memory = gw_json_amount(item->fields[SHARED]);
     return gw_trace_shape(trace, &shape);
@@ -220,13 +218,7 @@ static gw_name place_in(gw_pytorch_events *events, const gw_json_value *frames) 
 static gw_span_kind kind_of_span(const char *name, category kind) {
     if (kind == FRAME)
         return GW_SPAN_FRAME;
-    if (gw_starts_with(name, "aten::"))
-        return GW_SPAN_OPERATOR;
-    if (gw_starts_with(name, "ProfilerStep#"))
-        return GW_SPAN_STEP;
-    if (gw_starts_with(name, "enumerate(DataLoader)") || gw_starts_with(name, "enumerate(DataPipe)"))
-        return GW_SPAN_LOADER;
-    return kind == ANNOTATION || gw_starts_with(name, "Optimizer.") ? GW_SPAN_RANGE : GW_SPAN_OPERATOR;
+    return gw_classify_span(name, kind == ANNOTATION ? GW_SPAN_RANGE : GW_SPAN_OPERATOR);
 }
 
 static void add_span(gw_pytorch_events *events, const event *item, category kind) {
@@ -246,16 +238,7 @@ static void add_sync(gw_capture *capture, const event *item) {
     field stream = gw_json_amount(item->fields[WAIT_STREAM]) != GW_UNKNOWN ? WAIT_STREAM : STREAM;
     int64_t id = gw_json_amount(item->fields[stream]);
     if (id != GW_UNKNOWN && id != UINT32_MAX)
-        gw_capture_wait(capture, correlation_of(item), queue_of(capture, item, stream));
-}
-
-static void add_overhead(gw_capture *capture, const event *item) {
-    gw_trace *trace = capture->trace;
-    const char *name = gw_text(trace, gw_json_name(item->fields[NAME], &trace->names));
-    bool loads_code = gw_contains_any(name, (const char *[]){"Loading", "Compiler", NULL});
-    /* A full command buffer holds the program up with or without a profiler. */
-    if (!strstr(name, "Command Buffer Full"))
-        GW_TRACE_ADD(trace, overheads, (gw_overhead){item->start, item->end, capture->source, loads_code});
+        gw_capture_operands(capture, (gw_operands){correlation_of(item), id_of(item->fields[stream]), GW_NO_OPERAND});
 }
 
 static void dispatch(gw_pytorch_events *events, const event *item, category kind) {
@@ -267,7 +250,8 @@ static void dispatch(gw_pytorch_events *events, const event *item, category kind
     } else if (kind == SYNC) {
         add_sync(capture, item);
     } else if (kind == OVERHEAD) {
-        add_overhead(capture, item);
+        gw_capture_overhead(capture, item->start, item->end,
+                            gw_text(capture->trace, gw_json_name(item->fields[NAME], &capture->trace->names)));
     } else if (kind == WINDOW) {
         capture->start = capture->end ? gw_min(capture->start, item->start) : item->start;
         capture->end = gw_max(capture->end, item->end);

@@ -3,18 +3,13 @@
 
 #include "base/hash.h"
 
-static uint32_t find_thread(gw_recorded_process *self, uint32_t id) {
+uint32_t gw_find_thread(gw_recorded_process *self, uint32_t id) {
     uint32_t thread = gw_map_get(&self->threads, id);
     if (thread == GW_NONE) {
         thread = GW_TRACE_ADD(self->trace, threads, (gw_thread){.process = self->process});
         gw_map_put(&self->threads, id, thread);
     }
     return thread;
-}
-
-static gw_name name_in(const gw_map *map, uint64_t key) {
-    gw_name name = gw_map_get(map, key);
-    return name == GW_NONE ? 0 : name;
 }
 
 /* Links to a user event keep its index until the process ends, because the call that completes it comes later. */
@@ -78,6 +73,10 @@ static void add_op(gw_recorded_process *self, const gw_command_record *record, g
         describe_kernel(self, record, call, &op);
     else if (call->flags & GW_CALL_POINTER)
         op.direction = (uint8_t)gw_pointer_direction(self, record->global[0], record->call.object);
+    if (op.kind == GW_OP_COPY && (op.direction == GW_TO_HOST || op.direction == GW_MAP))
+        self->downloaded_to = record->global[1];
+    else if (op.kind == GW_OP_COPY && record->global[1] && record->global[1] == self->downloaded_to)
+        call->flags |= GW_CALL_ROUND_TRIP;
     gw_recorded_op rest = {
         .flusher = GW_NONE, .before = queue->last_op, .gated = record->call.wait_count || queue->gate_count};
     trace->exhausted |= !GW_PUSH(self->ops, rest);
@@ -131,9 +130,9 @@ bool gw_add_call(gw_recorded_process *self, const gw_record *head) {
     call.end = record->end;
     call.bytes = gw_max(record->bytes, GW_UNKNOWN);
     call.key = record->digest;
-    call.name = name_in(&self->functions, record->function);
-    call.site = name_in(&self->stacks, record->stack);
-    call.thread = find_thread(self, head->thread);
+    call.name = gw_recorded_name(&self->functions, record->function);
+    call.site = gw_recorded_name(&self->stacks, record->stack);
+    call.thread = gw_find_thread(self, head->thread);
     call.tracer_ns = record->tracer_ns;
     call.flags = record->flags;
     call.kind = record->kind;

@@ -7,20 +7,24 @@ static int64_t known(uint64_t value) {
     return value && value <= INT64_MAX ? (int64_t)value : GW_UNKNOWN;
 }
 
-static uint32_t find_device(gw_recorded_process *self, const gw_device_record *record, const char *name,
-                            const char *driver) {
+void gw_describe_recorded_device(gw_trace *trace, const gw_device_record *record, const char *texts,
+                                 gw_device *device) {
+    device->name = gw_intern_text(&trace->names, texts);
+    device->driver = gw_intern_text(&trace->names, texts + strlen(texts) + 1);
+    device->type = record->type <= GW_DEVICE_CPU ? record->type : GW_DEVICE_UNKNOWN;
+    device->watchdog = record->watchdog;
+    device->compute_units = known(record->compute_units);
+    device->clock_mhz = known(record->clock_mhz);
+    device->memory = known(record->memory);
+}
+
+static uint32_t find_device(gw_recorded_process *self, const gw_device_record *record, const char *texts) {
     uint64_t key = gw_hash_mix(record->identity, self->source);
     uint32_t index = gw_map_get(self->run_devices, key);
     if (index != GW_NONE)
         return index;
     gw_device device = gw_blank_device(self->source);
-    device.name = gw_intern_text(&self->trace->names, name);
-    device.driver = gw_intern_text(&self->trace->names, driver);
-    device.type = record->type <= GW_DEVICE_CPU ? record->type : GW_DEVICE_UNKNOWN;
-    device.watchdog = record->watchdog;
-    device.compute_units = known(record->compute_units);
-    device.clock_mhz = known(record->clock_mhz);
-    device.memory = known(record->memory);
+    gw_describe_recorded_device(self->trace, record, texts, &device);
     device.ordinal = 0;
     for (uint32_t i = 0; i < self->trace->devices.count; i++)
         device.ordinal += self->trace->devices.at[i].source == self->source;
@@ -32,7 +36,7 @@ static uint32_t find_device(gw_recorded_process *self, const gw_device_record *r
 static gw_recorded_queue *add_queue(gw_recorded_process *self, const gw_queue_record *record) {
     uint32_t device = gw_map_get(&self->devices, record->device);
     if (device == GW_NONE)
-        device = find_device(self, &(gw_device_record){0}, "", "");
+        device = find_device(self, &(gw_device_record){0}, "\0");
     uint32_t index = GW_TRACE_ADD(self->trace, queues, (gw_queue){device, record->out_of_order != 0});
     self->trace->exhausted |= !GW_PUSH(self->queues, (gw_recorded_queue){.index = index, .last_op = GW_NONE});
     if (self->trace->exhausted)
@@ -76,8 +80,7 @@ bool gw_add_definition(gw_recorded_process *self, const gw_record *record) {
             !GW_PUSH(self->modules, (gw_module){gw_intern_text(names, (const char *)(module + 1)), *module});
     } else if (record->type == GW_RECORD_DEVICE) {
         const gw_device_record *device = (const gw_device_record *)record;
-        const char *name = (const char *)(device + 1);
-        gw_map_put(&self->devices, device->handle, find_device(self, device, name, name + strlen(name) + 1));
+        gw_map_put(&self->devices, device->handle, find_device(self, device, (const char *)(device + 1)));
     } else if (record->type == GW_RECORD_QUEUE) {
         add_queue(self, (const gw_queue_record *)record);
     } else if (record->type == GW_RECORD_KERNEL) {
@@ -131,6 +134,16 @@ static void track_release(gw_recorded_process *self, gw_recorded_object *object,
             self->pointers.at[i] = self->pointers.at[--self->pointers.count];
 }
 
+/* The same data in a second buffer, while the first still lives, is another initial value and no repeat. */
+static void track_upload(gw_recorded_process *self, const gw_call_record *record, gw_call *call) {
+    uint64_t digest = call->key & ~(uint64_t)GW_DIGEST_MISLEADS;
+    uint32_t holder = gw_map_get(&self->holders, digest), target = gw_map_get(&self->object_ids, record->object);
+    if (holder >= self->objects.count || self->objects.at[holder].references <= 0)
+        gw_map_put(&self->holders, digest, target);
+    else if (holder != target)
+        call->key = gw_hash_mix(digest, record->object) << 2 | (call->key & 3);
+}
+
 void gw_track_objects(gw_recorded_process *self, const gw_call_record *record, gw_call *call) {
     if (call->kind == GW_CALL_BUILD) {
         track_build(self, record, call);
@@ -148,6 +161,8 @@ void gw_track_objects(gw_recorded_process *self, const gw_call_record *record, g
         else if (object && (call->flags & GW_CALL_UNBUILDS) && object->repeated)
             call->flags |= GW_CALL_REPEAT;
     }
+    if (call->key && call->kind != GW_CALL_BUILD)
+        track_upload(self, record, call);
 }
 
 static bool is_on_device(const gw_recorded_process *self, uint64_t address) {

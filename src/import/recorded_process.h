@@ -39,6 +39,8 @@ typedef struct {
     gw_sites *sites;
     gw_map *run_devices; /* Shared by the processes of a run, by identity. */
     uint32_t source, process, first_op, first_link, unflushed_op;
+    uint64_t downloaded_to; /* The host's address in the latest download. */
+    gw_map holders;         /* From an upload's digest to the buffer that got it first. */
     gw_map functions, stacks, threads, devices, queue_ids, kernel_ids, object_ids, events, built, launched;
     GW_ARRAY(gw_module) modules;
     GW_ARRAY(gw_recorded_queue) queues;
@@ -59,6 +61,18 @@ static inline bool gw_is_time(int64_t time) {
 bool gw_add_definition(gw_recorded_process *self, const gw_record *record);
 bool gw_add_call(gw_recorded_process *self, const gw_record *record);
 void gw_add_result(gw_recorded_process *self, const gw_result_record *result);
+
+void gw_add_library_call(gw_recorded_process *self, const gw_span_record *record, uint32_t thread);
+
+/* The name or site with this id, or 0. */
+static inline gw_name gw_recorded_name(const gw_map *map, uint64_t id) {
+    gw_name name = gw_map_get(map, id);
+    return name == GW_NONE ? 0 : name;
+}
+
+/* `texts` are the device's name and its driver's version. */
+void gw_describe_recorded_device(gw_trace *trace, const gw_device_record *record, const char *texts, gw_device *device);
+uint32_t gw_find_thread(gw_recorded_process *self, uint32_t id);
 
 /* NULL when memory runs out. A queue that was made out of the recorder's sight gets a device with no name. */
 gw_recorded_queue *gw_find_queue(gw_recorded_process *self, uint64_t handle);

@@ -130,8 +130,9 @@ void gw_end_process(gw_recorded_process *self) {
         drop_untimed(self);
         move_links(self);
     }
-    gw_map *maps[] = {&self->functions,  &self->stacks,     &self->threads, &self->devices, &self->queue_ids,
-                      &self->kernel_ids, &self->object_ids, &self->events,  &self->built,   &self->launched};
+    gw_map *maps[] = {&self->functions, &self->stacks,     &self->threads,    &self->devices,
+                      &self->queue_ids, &self->kernel_ids, &self->object_ids, &self->events,
+                      &self->built,     &self->launched,   &self->holders};
     for (size_t i = 0; i < GW_COUNT(maps); i++)
         trace->exhausted |= !gw_map_free(maps[i]);
     void *arrays[] = {clocks,           self->modules.at,  self->queues.at,  self->kernels.at,

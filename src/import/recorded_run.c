@@ -5,13 +5,6 @@
 #include <string.h>
 #include <sys/wait.h>
 
-static bool has_work(const gw_trace *trace, uint32_t source) {
-    for (uint32_t i = 0; i < trace->ops.count; i++)
-        if (trace->devices.at[trace->ops.at[i].device].source == source)
-            return true;
-    return false;
-}
-
 static void warn_about_ending(gw_trace *trace, const gw_recorded_run *run) {
     bool killed = run->exited && WIFSIGNALED(run->exit_status);
     bool failed = run->exited && !killed && WEXITSTATUS(run->exit_status) != 0;
@@ -43,23 +36,33 @@ static void warn_about_commands(gw_trace *trace, const gw_recorded_run *run) {
                       gw_counted(run->untimed, "command").text);
     if (run->failed)
         gw_trace_warn(trace, "%s failed on the device.", gw_counted(run->failed, "command").text);
+    if (run->dropped)
+        gw_trace_warn(trace, "The recording is incomplete: CUPTI dropped %s, or gave no times for them.",
+                      gw_counted(run->dropped, "record").text);
     if (run->bypass)
         gw_trace_warn(trace, "The program looked up %s. Work queued through extension functions is not recorded.",
                       gw_text(trace, run->bypass));
-    trace->incomplete |= run->unfinished || run->untimed;
+    trace->incomplete |= run->unfinished || run->untimed || run->dropped;
 }
 
 void gw_warn_about_run(gw_trace *trace, const gw_recorded_run *run) {
     warn_about_ending(trace, run);
     warn_about_commands(trace, run);
+    if (run->explained)
+        return;
+    if (run->processes == 0 && run->exited && WIFEXITED(run->exit_status) && WEXITSTATUS(run->exit_status) == 127)
+        gw_trace_warn(trace, "If the loader said that it cannot allocate memory in a static TLS block, run again with "
+                             "--no-library-calls.");
     if (run->processes == 0)
+        gw_trace_warn(
+            trace,
+            "Nothing was recorded: no process loaded a recorder. Likely reasons: the program uses neither CUDA nor "
+            "OpenCL; no driver or OpenCL platform is installed (try nvidia-smi or clinfo); its libOpenCL is a vendor's "
+            "or an old one without layers (ocl-icd 2.3 has them); or it clears its environment, is setuid, or hands "
+            "its "
+            "work to a container or a server. gpuwhy --version lists the recorders of this build.");
+    else if (!run->unfinished && !run->untimed && !run->write_error && trace->ops.count == 0)
         gw_trace_warn(trace,
-                      "Nothing was recorded: no process loaded the OpenCL recorder. Likely reasons: the program "
-                      "does not use OpenCL (CUDA programs cannot be recorded yet); no OpenCL platform is installed "
-                      "(try clinfo); its libOpenCL is a vendor's or an old one without layers (ocl-icd 2.3 has them); "
-                      "or it clears its environment, is setuid, or hands its work to a container or a server.");
-    else if (!run->unfinished && !run->untimed && !run->write_error && !has_work(trace, run->source))
-        gw_trace_warn(trace,
-                      "The program started OpenCL but queued no kernel or copy. Likely reasons: it found no device "
+                      "The program loaded a recorder but queued no kernel or copy. Likely reasons: it found no device "
                       "that it accepts, stopped early, or fell back to the CPU.");
 }

@@ -11,7 +11,8 @@ typedef struct {
     uint64_t main_pid;
     int write_error;                      /* The errno that stopped a recorder, or 0. */
     int64_t processes, unclosed_children; /* Files of recorders, and those of children that have no last record. */
-    int64_t unfinished, failed, untimed;
+    int64_t unfinished, failed, untimed, dropped;
+    bool explained; /* A recorder or the launcher has said why something was not recorded. */
     gw_name bypass;
 } gw_recorded_run;
 

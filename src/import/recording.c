@@ -1,6 +1,7 @@
 #include "import/recording.h"
 
-#include "import/recorded_process.h"
+#include "base/hash.h"
+#include "import/recorded_cuda.h"
 #include "import/recorded_run.h"
 
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 struct gw_recordings {
     gw_trace *trace;
     gw_sites sites;
-    gw_map devices;
+    gw_map devices, rank_sources;
     GW_ARRAY(gw_recorded_run) runs;
 };
 
@@ -26,8 +27,9 @@ typedef struct {
     gw_recordings *all;
     gw_recorded_run *run;
     gw_recorded_process process;
+    gw_recorded_cuda cuda;
     int64_t start;
-    bool stopped;
+    bool stopped, is_cuda;
 } file_state;
 
 typedef enum { READ_RECORD, READ_END, READ_CUT_OFF, READ_DAMAGE } read_result;
@@ -50,15 +52,30 @@ static bool buffer_holds(record_reader *reader, size_t size) {
 }
 
 static size_t least_size(uint16_t type) {
-    static const size_t sizes[GW_RECORD_TYPES] = {
-        [GW_RECORD_FUNCTION] = sizeof(gw_named_record), [GW_RECORD_MODULE] = sizeof(gw_module_record),
-        [GW_RECORD_STACK] = sizeof(gw_stack_record),    [GW_RECORD_DEVICE] = sizeof(gw_device_record),
-        [GW_RECORD_QUEUE] = sizeof(gw_queue_record),    [GW_RECORD_KERNEL] = sizeof(gw_kernel_record),
-        [GW_RECORD_CALL] = sizeof(gw_call_record),      [GW_RECORD_COMMAND] = sizeof(gw_command_record),
-        [GW_RECORD_RESULT] = sizeof(gw_result_record),  [GW_RECORD_CPU] = sizeof(gw_cpu_record),
-        [GW_RECORD_STOP] = sizeof(gw_end_record),       [GW_RECORD_BYPASS] = sizeof(gw_named_record),
-        [GW_RECORD_PROGRAM] = sizeof(gw_named_record),  [GW_RECORD_EXIT] = sizeof(gw_end_record),
-        [GW_RECORD_SITE] = sizeof(gw_named_record)};
+    static const size_t sizes[GW_RECORD_TYPES] = {[GW_RECORD_FUNCTION] = sizeof(gw_named_record),
+                                                  [GW_RECORD_MODULE] = sizeof(gw_module_record),
+                                                  [GW_RECORD_STACK] = sizeof(gw_stack_record),
+                                                  [GW_RECORD_DEVICE] = sizeof(gw_device_record),
+                                                  [GW_RECORD_QUEUE] = sizeof(gw_queue_record),
+                                                  [GW_RECORD_KERNEL] = sizeof(gw_kernel_record),
+                                                  [GW_RECORD_CALL] = sizeof(gw_call_record),
+                                                  [GW_RECORD_COMMAND] = sizeof(gw_command_record),
+                                                  [GW_RECORD_RESULT] = sizeof(gw_result_record),
+                                                  [GW_RECORD_CPU] = sizeof(gw_cpu_record),
+                                                  [GW_RECORD_STOP] = sizeof(gw_end_record),
+                                                  [GW_RECORD_BYPASS] = sizeof(gw_named_record),
+                                                  [GW_RECORD_PROGRAM] = sizeof(gw_named_record),
+                                                  [GW_RECORD_EXIT] = sizeof(gw_end_record),
+                                                  [GW_RECORD_SITE] = sizeof(gw_named_record),
+                                                  [GW_RECORD_RANK] = sizeof(gw_rank_record),
+                                                  [GW_RECORD_NOTE] = sizeof(gw_named_record),
+                                                  [GW_RECORD_SPAN] = sizeof(gw_span_record),
+                                                  [GW_RECORD_CUDA_CALL] = sizeof(gw_cuda_call_record),
+                                                  [GW_RECORD_CUDA_OP] = sizeof(gw_cuda_op_record),
+                                                  [GW_RECORD_CUDA_NAME] = sizeof(gw_named_record),
+                                                  [GW_RECORD_OVERHEAD] = sizeof(gw_overhead_record),
+                                                  [GW_RECORD_LOSS] = sizeof(gw_named_record),
+                                                  [GW_RECORD_CUDA_DEVICE] = sizeof(gw_cuda_device_record)};
     return type && type < GW_RECORD_TYPES ? sizes[type] : sizeof(gw_record);
 }
 
@@ -81,7 +98,7 @@ static read_result next_record(record_reader *reader) {
 
 /* No run lasts a year: such a time is damage. */
 static bool note_time(file_state *file, int64_t time) {
-    gw_source *source = &file->all->trace->sources.at[file->run->source];
+    gw_source *source = &file->all->trace->sources.at[file->process.source];
     if (!gw_is_time(time) || llabs(time - file->start) > GW_SECOND * 86400 * 366)
         return false;
     source->start = gw_min(source->start, time);
@@ -115,7 +132,10 @@ static bool add_ending(file_state *file, const gw_end_record *record) {
         gap.start = gap.end = record->time;
         gap.flags = GW_CALL_LOST;
         gap.thread = GW_TRACE_ADD(trace, threads, (gw_thread){.process = file->process.process});
-        GW_TRACE_ADD(trace, calls, gap);
+        if (file->is_cuda)
+            gw_capture_call(&file->cuda.capture, gap, GW_UNCORRELATED);
+        else
+            GW_TRACE_ADD(trace, calls, gap);
     }
     return true;
 }
@@ -125,6 +145,9 @@ static void add_named(file_state *file, const gw_named_record *record) {
     gw_name name = gw_intern_text(&trace->names, (const char *)(record + 1));
     if (record->head.type == GW_RECORD_SITE) {
         gw_map_put(&file->all->sites.by_stack, record->id, name);
+    } else if (record->head.type == GW_RECORD_NOTE) {
+        gw_trace_warn(trace, "%s", gw_text(trace, name));
+        file->run->explained = true;
     } else if (record->head.type == GW_RECORD_BYPASS) {
         file->run->bypass = name;
     } else {
@@ -132,6 +155,36 @@ static void add_named(file_state *file, const gw_named_record *record) {
         trace->sources.at[file->run->source].label = name;
         trace->title = trace->title ? trace->title : name;
     }
+}
+
+/* Records of calls, work, spans and overheads all begin with their two times. */
+static bool note_times(file_state *file, const gw_record *record) {
+    const int64_t *times = (const int64_t *)(record + 1);
+    return times[0] <= times[1] && note_time(file, times[0]) && note_time(file, times[1]);
+}
+
+static void add_span(file_state *file, const gw_span_record *record) {
+    uint32_t thread = file->is_cuda ? gw_capture_thread(&file->cuda.capture, record->head.thread)
+                                    : gw_find_thread(&file->process, record->head.thread);
+    if (record->role != GW_SPAN_ANNOTATES)
+        gw_add_library_call(&file->process, record, thread);
+    else if (file->is_cuda)
+        gw_capture_range(&file->cuda.capture, thread, record->start, record->end, (const char *)(record + 1));
+}
+
+static bool add_timed(file_state *file, const gw_record *record) {
+    const gw_overhead_record *overhead = (const gw_overhead_record *)record;
+    if (record->type == GW_RECORD_CALL || record->type == GW_RECORD_COMMAND)
+        return !file->is_cuda && gw_add_call(&file->process, record);
+    if (record->type == GW_RECORD_SPAN)
+        add_span(file, (const gw_span_record *)record);
+    else if (record->type == GW_RECORD_OVERHEAD)
+        GW_TRACE_ADD(file->all->trace, overheads,
+                     (gw_overhead){overhead->start, overhead->end, file->process.source,
+                                   overhead->loads_code ? GW_CODE_LOADS : GW_TRACER_WORKS});
+    else
+        return file->is_cuda && gw_add_cuda_record(&file->cuda, &file->process, record);
+    return true;
 }
 
 static bool add_record(file_state *file, const gw_record *record) {
@@ -144,8 +197,15 @@ static bool add_record(file_state *file, const gw_record *record) {
     case GW_RECORD_KERNEL: return gw_add_definition(&file->process, record);
     case GW_RECORD_CALL:
     case GW_RECORD_COMMAND:
-        return note_time(file, ((const gw_call_record *)record)->start) &&
-               note_time(file, ((const gw_call_record *)record)->end) && gw_add_call(&file->process, record);
+    case GW_RECORD_SPAN:
+    case GW_RECORD_OVERHEAD:
+    case GW_RECORD_CUDA_CALL:
+    case GW_RECORD_CUDA_OP: return note_times(file, record) && add_timed(file, record);
+    case GW_RECORD_CUDA_NAME:
+    case GW_RECORD_CUDA_DEVICE: return file->is_cuda && gw_add_cuda_record(&file->cuda, &file->process, record);
+    case GW_RECORD_LOSS:
+        file->run->dropped = gw_add(file->run->dropped, (int64_t)(((const gw_named_record *)record)->id & UINT32_MAX));
+        return true;
     case GW_RECORD_RESULT:
         if (!note_time(file, ((const gw_result_record *)record)->seen))
             return false;
@@ -154,6 +214,7 @@ static bool add_record(file_state *file, const gw_record *record) {
     case GW_RECORD_CPU: return add_sample(file, (const gw_cpu_record *)record);
     case GW_RECORD_STOP:
     case GW_RECORD_EXIT: return add_ending(file, (const gw_end_record *)record);
+    case GW_RECORD_NOTE:
     case GW_RECORD_BYPASS:
     case GW_RECORD_PROGRAM:
     case GW_RECORD_SITE: add_named(file, (const gw_named_record *)record); return true;
@@ -161,14 +222,57 @@ static bool add_record(file_state *file, const gw_record *record) {
     }
 }
 
-static gw_recorded_run *find_run(gw_recordings *all, uint64_t id) {
+static uint32_t add_source(gw_trace *trace, gw_rank_record rank) {
+    gw_source source = gw_blank_source(GW_API_OPENCL);
+    source.whole_run = true;
+    source.rank = rank.ranks ? (int64_t)rank.rank : GW_UNKNOWN;
+    source.ranks = rank.ranks ? (int64_t)rank.ranks : GW_UNKNOWN;
+    return GW_TRACE_ADD(trace, sources, source);
+}
+
+static gw_recorded_run *find_run(gw_recordings *all, uint64_t id, gw_rank_record rank) {
     for (uint32_t i = all->runs.count; i > 0; i--)
         if (all->runs.at[i - 1].id == id)
             return &all->runs.at[i - 1];
-    gw_source source = gw_blank_source(GW_API_OPENCL);
-    source.whole_run = true;
-    gw_recorded_run run = {.id = id, .source = GW_TRACE_ADD(all->trace, sources, source)};
+    gw_recorded_run run = {.id = id, .source = add_source(all->trace, rank)};
     return run.source != GW_NONE && GW_PUSH(all->runs, run) ? &all->runs.at[all->runs.count - 1] : NULL;
+}
+
+/* Where gpuwhy itself started mpirun or torchrun, one run has a source for each rank. */
+static uint32_t find_source(gw_recordings *all, const gw_recorded_run *run, gw_rank_record rank) {
+    if (!rank.ranks || all->trace->sources.at[run->source].rank == rank.rank)
+        return run->source;
+    uint64_t key = gw_hash_mix(run->id, rank.rank);
+    uint32_t source = gw_map_get(&all->rank_sources, key);
+    if (source == GW_NONE)
+        gw_map_put(&all->rank_sources, key, source = add_source(all->trace, rank));
+    return source;
+}
+
+static gw_rank_record peek_rank(record_reader *reader) {
+    gw_rank_record rank = {0};
+    if (buffer_holds(reader, sizeof rank))
+        memcpy(&rank, reader->bytes, sizeof rank);
+    return rank.head.type == GW_RECORD_RANK ? rank : (gw_rank_record){0};
+}
+
+static bool begin_process(file_state *file, gw_rank_record rank, const char *label) {
+    gw_recordings *all = file->all;
+    gw_trace *trace = all->trace;
+    uint32_t source = find_source(all, file->run, rank);
+    if (source == GW_NONE ||
+        (file->is_cuda && !gw_capture_join(&file->cuda.capture, trace, source, &all->devices, label)))
+        return false;
+    file->process =
+        (gw_recorded_process){.trace = trace,
+                              .sites = &all->sites,
+                              .run_devices = &all->devices,
+                              .source = source,
+                              .process = file->is_cuda ? file->cuda.capture.process
+                                                       : GW_TRACE_ADD(trace, processes, (gw_process){.source = source}),
+                              .first_op = trace->ops.count,
+                              .first_link = trace->links.count};
+    return !trace->exhausted;
 }
 
 static void read_records(file_state *file, record_reader *reader, const char *label) {
@@ -214,22 +318,22 @@ gw_status gw_read_recording(gw_recordings *all, gw_input *input, const char *lab
     if (status != GW_OK)
         return status;
     gw_trace *trace = all->trace;
-    file_state file = {.all = all, .run = find_run(all, header.run), .start = header.start};
-    record_reader *reader = file.run ? calloc(1, sizeof *reader) : NULL;
+    file_state file = {.all = all, .start = header.start, .is_cuda = header.writer == GW_WRITER_CUDA};
+    record_reader *reader = calloc(1, sizeof *reader);
     if (!reader)
         return GW_NO_MEMORY(error);
     reader->input = input;
-    file.process =
-        (gw_recorded_process){.trace = trace,
-                              .sites = &all->sites,
-                              .run_devices = &all->devices,
-                              .source = file.run->source,
-                              .process = GW_TRACE_ADD(trace, processes, (gw_process){.source = file.run->source}),
-                              .first_op = trace->ops.count,
-                              .first_link = trace->links.count};
+    gw_rank_record rank = peek_rank(reader);
+    file.run = find_run(all, header.run, rank);
+    if (!file.run || !begin_process(&file, rank, label)) {
+        free(reader);
+        return GW_NO_MEMORY(error);
+    }
     note_time(&file, header.start);
     read_records(&file, reader, label);
     gw_end_process(&file.process);
+    if (file.is_cuda)
+        gw_end_cuda(&file.cuda);
     count_process(file.run, &file, &header);
     free(reader);
     return trace->exhausted ? GW_NO_MEMORY(error) : GW_OK;
@@ -240,6 +344,7 @@ void gw_recordings_finish(gw_recordings *all) {
         gw_warn_about_run(all->trace, &all->runs.at[i]);
     gw_sites_free(&all->sites);
     all->trace->exhausted |= !gw_map_free(&all->devices);
+    all->trace->exhausted |= !gw_map_free(&all->rank_sources);
     free(all->runs.at);
     free(all);
 }

@@ -14,11 +14,13 @@ typedef struct {
 } frame;
 
 static owner owner_of(const char *path) {
-    static const char *const runtimes[] = {"libOpenCL",  "libgpuwhy", "libpocl", "libc.so", "libc-",
-                                           "libpthread", "libstdc++", "libffi",  "libgomp", "ld-linux",
-                                           "libasan",    "_ctypes",   "_cl.",    NULL};
+    static const char *const runtimes[] = {
+        "libOpenCL", "libgpuwhy", "libpocl",           "libc.so", "libc-",   "libpthread", "libstdc++",
+        "libffi",    "libgomp",   "ld-linux",          "libasan", "_ctypes", "_cl.",       "libcuda",
+        "libcupti",  "libnvidia", "libToolsInjection", "libm.so", "libm-",   "[",          NULL};
     static const char *const interpreters[] = {"python", "libpython", "libjvm", "libjulia", "liboctinterp", NULL};
-    static const char *const libraries[] = {"libcl", "libopencv", "libaf", NULL};
+    static const char *const libraries[] = {"libcl",    "libopencv", "libaf",  "libcu",    "libnccl",
+                                            "libtorch", "libc10",    "libmpi", "libopen-", NULL};
     const char *name = gw_base_name(path);
     if (gw_starts_with_any(name, runtimes))
         return RUNTIME;
@@ -26,6 +28,17 @@ static owner owner_of(const char *path) {
         return INTERPRETER;
     bool installed = gw_starts_with_any(path, (const char *[]){"/usr/lib", "/lib", NULL}) || strstr(path, "-packages/");
     return strstr(name, ".so") && (installed || gw_starts_with_any(name, libraries)) ? LIBRARY : USER;
+}
+
+bool gw_is_users_module(const char *path) {
+    return owner_of(path) == USER;
+}
+
+bool gw_is_cuda_stub(const char *function) {
+    static const char *const stubs[] = {
+        "__device_stub", "__wrapper__device_stub", "__cuda", "libcudart_static", "cudart::", "nvtx", NULL};
+    return gw_starts_with_any(function, stubs) ||
+           (gw_starts_with(function, "cuda") && function[4] >= 'A' && function[4] <= 'Z');
 }
 
 /* A file that was rebuilt since the run would give confident and wrong names. */
@@ -49,7 +62,7 @@ static gw_name describe(gw_sites *sites, frame at) {
     const char *file = gw_base_name(gw_text(sites->trace, at.module->path));
     char place[512], full[800];
     gw_symbol_result result = symbols ? gw_symbols_describe(symbols, at.offset, place, sizeof place) : GW_SYMBOL_NONE;
-    if (result == GW_SYMBOL_IN_HEADER)
+    if (result == GW_SYMBOL_IN_HEADER || (result != GW_SYMBOL_NONE && gw_is_cuda_stub(place)))
         return 0;
     if (result == GW_SYMBOL_NONE)
         snprintf(full, sizeof full, "%.200s+0x%llx", file, (unsigned long long)at.offset);

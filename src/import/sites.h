@@ -20,4 +20,10 @@ typedef struct {
 gw_name gw_site_of(gw_sites *sites, const gw_module *modules, size_t module_count, const uint64_t *addresses,
                    size_t count);
 
+/* Whether code in this file is the user's, and not a runtime's or an installed library's. */
+bool gw_is_users_module(const char *path);
+
+/* Whether the function is CUDA's own, or one that nvcc generates, although it lies in the user's program. */
+bool gw_is_cuda_stub(const char *function);
+
 void gw_sites_free(gw_sites *sites);

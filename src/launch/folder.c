@@ -1,6 +1,7 @@
 #include "launch/folder.h"
 
 #include "base/hash.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -22,11 +23,11 @@ static bool is_recording_file(const char *name) {
     return suffix && strcmp(suffix, GW_FORMAT_SUFFIX) == 0;
 }
 
-static bool holds_recording(const char *path) {
+static bool holds_recording(const char *path, bool or_ranks) {
     DIR *directory = opendir(path);
     bool found = false;
     for (const struct dirent *entry; directory && !found && (entry = readdir(directory));)
-        found = is_recording_file(entry->d_name);
+        found = is_recording_file(entry->d_name) || (or_ranks && gw_starts_with(entry->d_name, "rank-"));
     if (directory)
         closedir(directory);
     return found;
@@ -60,10 +61,18 @@ static gw_status already_there(const char *path, gw_error *error) {
 
 gw_status gw_folder_open(const char *path, gw_folder *folder, gw_error *error) {
     *folder = (gw_folder){.run = gw_hash_mix((uint64_t)now(CLOCK_REALTIME), (uint64_t)getpid())};
+    folder->rank = gw_own_rank();
+    char own[PATH_MAX];
+    if (path && folder->rank.ranks) {
+        if (holds_recording(path, false))
+            return already_there(path, error);
+        snprintf(own, sizeof own, "%.4000s/rank-%u", path, folder->rank.rank);
+        path = own;
+    }
     gw_status status = make_folder(path, folder, error);
     if (status != GW_OK)
         return status;
-    if (holds_recording(folder->path))
+    if (holds_recording(folder->path, true))
         return already_there(folder->path, error);
     /* The name sorts before the recorders' files, so that readers meet the stored call sites first. */
     snprintf(folder->launcher_file, sizeof folder->launcher_file, "%s/launcher" GW_FORMAT_SUFFIX, folder->path);
@@ -77,7 +86,9 @@ gw_status gw_folder_open(const char *path, gw_folder *folder, gw_error *error) {
                              .pid = (uint32_t)getpid(),
                              .parent = (uint32_t)getppid()};
     memcpy(header.magic, GW_FORMAT_MAGIC, sizeof header.magic);
-    if (fd < 0 || write(fd, &header, sizeof header) != sizeof header) {
+    gw_rank_record rank = {{GW_RECORD_RANK, sizeof rank, 0}, folder->rank.rank, folder->rank.ranks};
+    if (fd < 0 || write(fd, &header, sizeof header) != sizeof header ||
+        (rank.ranks && write(fd, &rank, sizeof rank) != sizeof rank)) {
         status = GW_FAIL(error, GW_ERROR_IO, "cannot record into %s: %s", folder->path, strerror(errno));
         gw_folder_discard(folder);
     }
@@ -95,12 +106,20 @@ static void put_named(FILE *file, gw_record_type type, uint64_t id, const char *
     fwrite(zeros, 1, padding, file);
 }
 
-void gw_folder_note_program(const gw_folder *folder, int pid, const char *program) {
+static void append_named(const gw_folder *folder, gw_record_type type, uint64_t id, const char *text) {
     FILE *file = fopen(folder->launcher_file, "ae");
     if (!file)
         return;
-    put_named(file, GW_RECORD_PROGRAM, (uint64_t)pid, program);
+    put_named(file, type, id, text);
     fclose(file);
+}
+
+void gw_folder_note_program(const gw_folder *folder, int pid, const char *program) {
+    append_named(folder, GW_RECORD_PROGRAM, (uint64_t)pid, program);
+}
+
+void gw_folder_note(const gw_folder *folder, const char *message) {
+    append_named(folder, GW_RECORD_NOTE, 0, message);
 }
 
 void gw_folder_note_exit(const gw_folder *folder, int wait_status, int64_t cpu_ns) {

@@ -1,5 +1,7 @@
 #include "launch/launch.h"
 
+#include "launch/environment.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -11,47 +13,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define OPENCL_RECORDER "libgpuwhy_opencl.so"
-
 typedef struct {
     sigset_t awaited, mask;
     struct sigaction on_child;
 } signal_state;
-
-/* Beside this program in a build tree, and under lib/ in an installed one. */
-static gw_status find_recorder(const char *name, char *found, gw_error *error) {
-    char folder[PATH_MAX], candidate[PATH_MAX + 64];
-    if (!realpath("/proc/self/exe", folder))
-        return GW_FAIL(error, GW_ERROR_IO, "cannot find this program's own folder: %s", strerror(errno));
-    *strrchr(folder, '/') = '\0';
-    const char *const places[] = {".", "../lib/gpuwhy"};
-    for (size_t i = 0; i < GW_COUNT(places); i++) {
-        snprintf(candidate, sizeof candidate, "%s/%s/%s", folder, places[i], name);
-        if (realpath(candidate, found) && strchr(found, ':'))
-            return GW_FAIL(error, GW_ERROR_IO, "the recorder cannot be loaded from a path with a colon: %s", found);
-        if (access(candidate, R_OK) == 0)
-            return GW_OK;
-    }
-    return GW_FAIL(error, GW_ERROR_IO, "cannot find %s in %s or in ../lib/gpuwhy", name, folder);
-}
-
-static gw_status set_environment(const gw_folder *folder, gw_error *error) {
-    char recorder[PATH_MAX], run[24], *layers;
-    gw_status status = find_recorder(OPENCL_RECORDER, recorder, error);
-    if (status != GW_OK)
-        return status;
-    /* The last layer in the list is the one next to the program. */
-    const char *others = getenv("OPENCL_LAYERS");
-    others = others ? others : "";
-    bool listed = strstr(others, recorder) != NULL;
-    if (asprintf(&layers, "%s%s%s", others, *others && !listed ? ":" : "", listed ? "" : recorder) < 0)
-        return GW_NO_MEMORY(error);
-    snprintf(run, sizeof run, "%llx", (unsigned long long)folder->run);
-    bool set = setenv("OPENCL_LAYERS", layers, 1) == 0 && setenv(GW_ENV_FOLDER, folder->path, 1) == 0 &&
-               setenv(GW_ENV_RUN, run, 1) == 0;
-    free(layers);
-    return set ? GW_OK : GW_NO_MEMORY(error);
-}
 
 static void hold_signals(signal_state *state) {
     static const int awaited[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM};
@@ -91,9 +56,10 @@ static int64_t wait_for(pid_t child, const signal_state *signals, int *wait_stat
            (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * GW_US;
 }
 
-gw_status gw_launch(char *const *command, const gw_folder *folder, gw_outcome *outcome, gw_error *error) {
+gw_status gw_launch(char *const *command, const gw_folder *folder, bool library_calls, gw_outcome *outcome,
+                    gw_error *error) {
     *outcome = (gw_outcome){0};
-    gw_status status = set_environment(folder, error);
+    gw_status status = gw_set_environment(folder, library_calls, error);
     int failure_pipe[2];
     if (status != GW_OK)
         return status;

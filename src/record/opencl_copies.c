@@ -1,4 +1,5 @@
 /* Copies, fills, maps and migrations. */
+#include "record/digest.h"
 #include "record/opencl.h"
 
 /* Becomes -1, the size that is not known. */
@@ -36,6 +37,7 @@ static cl_int CL_API_CALL read_buffer(cl_command_queue queue, cl_mem buffer, cl_
     cl_int status =
         gw_cl.clEnqueueReadBuffer(queue, buffer, blocking, offset, size, host, wait_count, waits, &call.event);
     moved(&call, GW_TO_HOST, buffer, size, blocking);
+    call.record.global[1] = (uintptr_t)host;
     return gw_end_command(&call, status, queue, wait_count, waits, event);
 }
 
@@ -47,6 +49,7 @@ static cl_int CL_API_CALL write_buffer(cl_command_queue queue, cl_mem buffer, cl
     cl_int status =
         gw_cl.clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, host, wait_count, waits, &call.event);
     moved(&call, GW_TO_DEVICE, buffer, size, blocking);
+    call.record.global[1] = (uintptr_t)host;
     /* While the command waits for events, its data may not have been produced yet. */
     if (status == CL_SUCCESS && (blocking || wait_count == 0))
         call.record.call.digest = gw_upload_digest(host, size);
@@ -184,6 +187,7 @@ static cl_int CL_API_CALL unmap(cl_command_queue queue, cl_mem memory, void *poi
     GW_BEGIN(&call, "clEnqueueUnmapMemObject", GW_CALL_COPY);
     cl_int status = gw_cl.clEnqueueUnmapMemObject(queue, memory, pointer, wait_count, waits, &call.event);
     moved(&call, GW_UNMAP, memory, NO_SIZE, CL_FALSE);
+    call.record.global[1] = (uintptr_t)pointer;
     return gw_end_command(&call, status, queue, wait_count, waits, event);
 }
 
@@ -255,6 +259,7 @@ static void *CL_API_CALL map_buffer(cl_command_queue queue, cl_mem buffer, cl_bo
     void *pointer =
         gw_cl.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, wait_count, waits, &call.event, &status);
     moved(&call, GW_MAP, buffer, size, blocking);
+    call.record.global[1] = (flags & CL_MAP_READ) && (flags & CL_MAP_WRITE) ? (uintptr_t)pointer : 0;
     gw_end_command(&call, status, queue, wait_count, waits, event);
     if (status_out)
         *status_out = status;

@@ -1,4 +1,5 @@
 /* The entry points through which the OpenCL loader installs the layer. */
+#include "record/audit.h"
 #include "record/opencl.h"
 
 #include <dlfcn.h>
@@ -52,6 +53,7 @@ static void *CL_API_CALL platform_extension(cl_platform_id platform, const char 
 static void install(const cl_icd_dispatch *target_dispatch) {
     keep_loaded(target_dispatch);
     gw_start_watching();
+    gw_record_library_calls(GW_WRITER_OPENCL);
     gw_hook_queues(&hooks);
     gw_hook_programs(&hooks);
     gw_hook_memory(&hooks);

@@ -1,4 +1,5 @@
 /* Allocations and releases. */
+#include "record/digest.h"
 #include "record/opencl.h"
 
 static cl_mem end_memory(gw_cl_call *call, cl_mem memory, cl_mem_flags flags, const void *host) {

@@ -12,7 +12,7 @@
 #include <unistd.h>
 #include <unwind.h>
 
-enum { BUCKETS = 32, WAYS = 8, KNOWN_MODULES = 256, FREE_UNWINDS = 2000, NS_PER_UNWIND = 2000000 };
+enum { BUCKETS = 16, WAYS = 32, KNOWN_MODULES = 256, FREE_UNWINDS = 2000, NS_PER_UNWIND = 2000000 };
 
 typedef struct {
     const char *function;

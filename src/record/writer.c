@@ -1,6 +1,7 @@
 #include "record/writer.h"
 
 #include "base/hash.h"
+#include "trace/rank.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,14 +17,15 @@
 enum {
     FIRST_CHUNK = 32 * 1024,
     LARGEST_CHUNK = 256 * 1024,
-    FUNCTION_SLOTS = 512,
-    MAX_TEXT = 4096,
+    FUNCTION_SLOTS = 4096,
+    MAX_TEXT = 12288,
     CPU_SAMPLE_NS = 500000,
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char folder[PATH_MAX - 64];
 static gw_file_header header;
+static gw_rank_record rank;
 static uint64_t salt;
 static uint32_t generation;
 static _Atomic int64_t last_cpu_sample;
@@ -79,7 +81,8 @@ static int remap(int fd, size_t end) {
         munmap(file.map, file.end - file.map_start);
     } else {
         memcpy(map, &header, sizeof header);
-        file.position = sizeof header;
+        memcpy(map + sizeof header, &rank, rank.head.size);
+        file.position = sizeof header + rank.head.size;
     }
     file.map = map;
     file.map_start = start;
@@ -213,16 +216,8 @@ bool gw_sample_cpu(int64_t now) {
     return true;
 }
 
-/* Reads small buffers whole, and at most 1,024 lines of a large one, both ends included. */
-uint64_t gw_upload_digest(const void *data, size_t size) {
-    enum { WHOLE = 16384, LINE = 64, MOST_LINES = 1024 };
-    uint64_t digest = gw_hash_mix(salt, (uintptr_t)data);
-    if (size <= WHOLE)
-        return gw_hash(data, size, digest) | 1;
-    size_t lines = size / 1024 < WHOLE / LINE ? WHOLE / LINE : size / 1024 < MOST_LINES ? size / 1024 : MOST_LINES;
-    for (size_t i = 0; i < lines; i++)
-        digest = gw_hash((const char *)data + (size - LINE) / lines * i, LINE, digest);
-    return gw_hash((const char *)data + size - LINE, LINE, digest ^ size) | 1;
+uint64_t gw_writer_salt(void) {
+    return salt;
 }
 
 /* The child has no copy of the mapping, and makes a file only if it has something to record. */
@@ -245,6 +240,9 @@ bool gw_writer_open(gw_writer writer) {
     memcpy(header.magic, GW_FORMAT_MAGIC, sizeof header.magic);
     header.version = GW_FORMAT_VERSION;
     header.writer = writer;
+    gw_rank own = gw_own_rank();
+    if (own.ranks)
+        rank = (gw_rank_record){{GW_RECORD_RANK, sizeof rank, 0}, own.rank, own.ranks};
     header.run = strtoull(run, NULL, 16);
     if (getrandom(&salt, sizeof salt, GRND_NONBLOCK) != sizeof salt)
         salt = gw_hash_mix((uint64_t)gw_now(), header.run);

@@ -40,5 +40,5 @@ void gw_write_text(gw_record_type type, const void *fixed, size_t fixed_size, co
 /* Notes the CPU time used, unless that was done very recently. Says whether it did. */
 bool gw_sample_cpu(int64_t now);
 
-/* A digest of a sample of the bytes and their address. It is salted, so that it tells nothing about the content. */
-uint64_t gw_upload_digest(const void *data, size_t size);
+/* A random number that is never stored. */
+uint64_t gw_writer_salt(void);

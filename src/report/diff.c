@@ -62,11 +62,22 @@ static gw_rule_set compare_findings(gw_diff *diff) {
             }
             /* A run that gets no verdict gets no findings either, which says nothing about a fix. */
             row->status = diff->reports[!side]->verdict ? status_of(row) : "unknown";
-            if (strstr(row->status, "fixed") && row->saving_ns[GW_BEFORE] != GW_UNKNOWN)
+            if (strstr(row->status, "fixed") && (diff->reports[GW_BEFORE]->findings.in_total & 1U << each->rule))
                 fixed |= 1U << each->rule;
         }
     }
     return fixed;
+}
+
+/* A merged report can no longer be replayed, so there the largest of the fixes stands for them all. */
+static int64_t predict(gw_report *before, gw_rule_set fixed) {
+    const gw_findings *findings = &before->findings;
+    int64_t saving = !before->merged               ? gw_saving_of(&before->evidence, fixed)
+                     : fixed == findings->in_total ? findings->total_saving_ns
+                                                   : 0;
+    for (const gw_finding *finding = findings->at; finding < findings->at + findings->shown; finding++)
+        saving = fixed & 1U << finding->rule ? gw_max(saving, finding->saving_ns) : saving;
+    return saving;
 }
 
 static void check_likeness(gw_diff *diff) {
@@ -107,7 +118,11 @@ gw_status gw_diff_make(gw_report *before, gw_report *after, gw_diff *diff, gw_er
     }
     diff->achieved_ns = diff->wall_ns[GW_BEFORE] - diff->wall_ns[GW_AFTER];
     gw_rule_set fixed = compare_findings(diff);
-    diff->predicted_ns = fixed ? per_unit(diff, GW_BEFORE, gw_saving_of(&before->evidence, fixed)) : GW_UNKNOWN;
+    diff->predicted_ns = fixed ? per_unit(diff, GW_BEFORE, predict(before, fixed)) : GW_UNKNOWN;
+    int64_t kernels = before->account.sum.kernels;
+    diff->cut_alike = !diff->per_step && !before->trace->sources.at[0].whole_run &&
+                      llabs(diff->achieved_ns) <= diff->wall_ns[GW_BEFORE] / 100 &&
+                      llabs(after->account.sum.kernels - kernels) > kernels / 50;
     check_likeness(diff);
     ok = gw_map_free(&ids) && ok && !before->arena.exhausted &&
          gw_sort(diff->kernels.at, diff->kernels.count, sizeof(gw_diff_row), (gw_key_of[]){largest_change, NULL}, NULL);

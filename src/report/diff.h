@@ -21,6 +21,7 @@ enum { GW_BEFORE, GW_AFTER };
 typedef struct {
     const gw_report *reports[2];
     bool per_step;
+    bool cut_alike; /* Two captures of one length with different amounts of work: their length says nothing. */
     int64_t wall_ns[2], startup_ns[2];
     int64_t achieved_ns;  /* Negative if the second run is slower. */
     int64_t predicted_ns; /* For the findings that were fixed, or GW_UNKNOWN if none was. */

@@ -55,7 +55,10 @@ void gw_write_diff_json(const gw_diff *diff, FILE *out) {
     put_run(&json, diff, GW_BEFORE);
     put_run(&json, diff, GW_AFTER);
     gw_json_put_flag(&json, "per_step", diff->per_step);
-    gw_json_put_integer(&json, "achieved_saving_ns", diff->achieved_ns);
+    if (diff->cut_alike)
+        gw_json_put_null(&json, "achieved_saving_ns");
+    else
+        gw_json_put_integer(&json, "achieved_saving_ns", diff->achieved_ns);
     gw_json_put_amount(&json, "predicted_saving_ns", diff->predicted_ns);
     gw_json_open(&json, "warnings", '[');
     for (uint32_t i = 0; i < diff->warning_count; i++)

@@ -29,7 +29,11 @@ static void put_summary(const gw_page *page, const gw_diff *diff) {
     const int64_t *wall = diff->wall_ns;
     char text[400];
     int used;
-    if (llabs(diff->achieved_ns) <= wall[GW_BEFORE] / 100)
+    if (diff->cut_alike)
+        used = snprintf(text, sizeof text,
+                        "Which run is faster is unknown: both captures last %s, but hold different work.",
+                        gw_time_words(wall[GW_AFTER]).text);
+    else if (llabs(diff->achieved_ns) <= wall[GW_BEFORE] / 100)
         used = snprintf(text, sizeof text, "%s takes about as long as before: %s.", unit,
                         gw_time_words(wall[GW_AFTER]).text);
     else

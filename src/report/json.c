@@ -68,8 +68,8 @@ static void put_kernel(gw_json_writer *json, const gw_trace *trace, const gw_ker
     gw_json_put_text(json, "name", gw_text_or_null(trace, kernel->name));
     gw_json_put_amount(json, "count", kernel->count);
     gw_json_put_amount(json, "total_ns", kernel->total_ns);
-    gw_json_put_null(json, "flops");
-    gw_json_put_null(json, "bytes");
+    gw_json_put_amount(json, "flops", kernel->work.flops);
+    gw_json_put_amount(json, "bytes", kernel->work.bytes);
     gw_json_put_null(json, "bound");
     gw_json_put_null(json, "share_of_ceiling");
     gw_json_put_amount(json, "mean_launch_ns", kernel->launches ? kernel->launch_ns / kernel->launches : GW_UNKNOWN);

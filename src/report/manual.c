@@ -34,7 +34,7 @@ void gw_write_manual_text(const char *code, bool colour, FILE *out) {
         char summary[256];
         summary_of(page, summary, sizeof summary);
         if (!code)
-            fprintf(out, "%-18s%s\n", page->code, summary);
+            fprintf(out, "%-23s%s\n", page->code, summary);
         else if (strcmp(code, page->code) == 0)
             put_markdown(&(gw_page){out, colour}, page->markdown);
     }

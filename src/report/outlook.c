@@ -46,7 +46,7 @@ static bool is_idle_at(const gw_report *report, uint32_t thread, int64_t time) {
 }
 
 /* A recording measures its own cost. Another tool's trace does not, so only its number of events can be gone by. */
-static void warn_about_profiler(gw_report *report) {
+void gw_measure_profiler(gw_report *report) {
     const gw_trace *trace = report->trace;
     int64_t events = 0,
             gaps = gw_add(report->account.sum.time_ns[GW_TIME_HOST], report->account.sum.time_ns[GW_TIME_LAUNCH]);
@@ -60,13 +60,14 @@ static void warn_about_profiler(gw_report *report) {
     for (uint32_t i = 0; i < trace->calls.count; i++)
         events += is_idle_at(report, trace->calls.at[i].thread, trace->calls.at[i].start);
     if (events * MOST_PER_EVENT >= gaps / 10 && events > 0)
-        gw_report_warn(report,
-                       "The profiler's own overhead may explain part of the host's time: it recorded an event every %s "
-                       "while the device was idle. Time the program without it before you count on these savings.",
-                       gw_time_words(gaps / events).text);
+        report->event_spacing_ns = gw_max(1, gaps / events);
 }
 
 void gw_give_outlook(gw_report *report) {
     report->outlook = outlook(report);
-    warn_about_profiler(report);
+    if (report->event_spacing_ns && report->verdict)
+        gw_report_warn(report,
+                       "The profiler's own overhead may explain part of the host's time: it recorded an event every %s "
+                       "while the device was idle. Time the program without it before you count on these savings.",
+                       gw_time_words(report->event_spacing_ns).text);
 }

@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include "base/units.h"
+
 #include <stdlib.h>
 
 void gw_report_warn(gw_report *report, const char *format, ...) {
@@ -17,6 +19,33 @@ static bool word_gaps(gw_report *report) {
     return report->gap_words != NULL;
 }
 
+static void warn_about_ranks(gw_report *report) {
+    const gw_trace *trace = report->trace;
+    gw_map seen = {0};
+    int64_t ranks = 0;
+    for (const gw_source *source = trace->sources.at; source < trace->sources.at + trace->sources.count; source++) {
+        if (source->rank != GW_UNKNOWN)
+            gw_map_seen(&seen, (uint64_t)source->rank);
+        ranks = gw_max(ranks, source->ranks);
+    }
+    if (seen.count > 1 && (int64_t)seen.count < ranks)
+        gw_report_warn(report, "Only %s of the job's %s are here.", gw_count_words((int64_t)seen.count).text,
+                       gw_counted(ranks, "rank").text);
+    report->arena.exhausted |= !gw_map_free(&seen);
+}
+
+bool gw_report_judge(gw_report *report) {
+    if (!word_gaps(report))
+        return false;
+    for (uint32_t i = 0; i < report->trace->warnings.count; i++)
+        gw_report_warn(report, "%s", gw_text(report->trace, report->trace->warnings.at[i]));
+    warn_about_ranks(report);
+    gw_give_verdict(report);
+    report->evidence = (gw_evidence){report->trace,   &report->causes, &report->window, &report->account,
+                                     &report->totals, &report->replay, &report->arena};
+    return true;
+}
+
 static bool replay_run(gw_report *report) {
     if (!gw_graph_make(&report->causes, &report->arena, &report->graph) ||
         !gw_replay_open(&report->graph, &report->arena, &report->replay))
@@ -30,8 +59,6 @@ static bool replay_run(gw_report *report) {
     } else if (report->options.host_speed > 0) {
         gw_report_warn(report, "Without a verdict, the effect of another CPU cannot be told.");
     }
-    report->evidence = (gw_evidence){report->trace,   &report->causes, &report->window, &report->account,
-                                     &report->totals, &report->replay, &report->arena};
     gw_find(&report->evidence, report->verdict != NULL, report->options.all, &report->findings);
     return true;
 }
@@ -44,13 +71,9 @@ gw_status gw_report_make(const gw_trace *trace, const gw_report_options *options
         return status;
     if (!gw_causes_make(trace, &report->arena, &report->causes) ||
         !gw_account_make(&report->causes, &report->window, &report->arena, &report->account) ||
-        !gw_totals_make(trace, &report->window, &report->totals) || !word_gaps(report))
+        !gw_totals_make(trace, &report->window, &report->totals) || !gw_report_judge(report) || !replay_run(report))
         return GW_NO_MEMORY(error);
-    for (uint32_t i = 0; i < trace->warnings.count; i++)
-        gw_report_warn(report, "%s", gw_text(trace, trace->warnings.at[i]));
-    gw_give_verdict(report);
-    if (!replay_run(report))
-        return GW_NO_MEMORY(error);
+    gw_measure_profiler(report);
     gw_give_outlook(report);
     return report->arena.exhausted ? GW_NO_MEMORY(error) : GW_OK;
 }

@@ -25,7 +25,9 @@ typedef struct {
     gw_findings findings;
     int64_t replay_ns;             /* The whole trace, replayed with no edit. */
     int64_t host_speed_ns;         /* The window with the other CPU, or GW_UNKNOWN. */
+    int64_t event_spacing_ns;      /* Between a profiler's events while the device idles, if they are dense; or 0. */
     const char *verdict, *outlook; /* NULL if none can be given. */
+    bool merged;                   /* It is made of other reports, and has no causes, graph or replay of its own. */
     bool complete, healthy, healthy_once_started;
     GW_ARRAY(const char *) warnings;
     const char **gap_words; /* For each group of gaps. */
@@ -37,8 +39,14 @@ void gw_report_free(gw_report *report);
 
 void gw_report_warn(gw_report *report, const char *format, ...) GW_PRINTF(2, 3);
 
+/* Once the accounts and totals stand: words the gaps, takes over the warnings and gives the verdict. */
+bool gw_report_judge(gw_report *report);
+
 /* Words the verdict, and the warnings that follow from the accounts. */
 void gw_give_verdict(gw_report *report);
+
+/* Sets `event_spacing_ns`. */
+void gw_measure_profiler(gw_report *report);
 
 /* Words what the findings would achieve together. */
 void gw_give_outlook(gw_report *report);

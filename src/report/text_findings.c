@@ -21,10 +21,10 @@ static void put_finding(const gw_page *page, const gw_report *report, uint32_t p
     char saving[200];
     word_saving(report, finding, saving, sizeof saving);
     gw_page_style(page, GW_STYLE_STRONG);
-    fprintf(page->out, "%u. %-*s", place + 1, CODE_WIDTH, gw_rule_code(finding->rule));
+    int used = fprintf(page->out, "%u. %-*s ", place + 1, CODE_WIDTH - 1, gw_rule_code(finding->rule));
     gw_page_style(page, GW_STYLE_PLAIN);
     if (finding->where)
-        gw_page_left(page, saving, SAVING_WIDTH);
+        gw_page_left(page, saving, (size_t)(3 + CODE_WIDTH + SAVING_WIDTH - used));
     else
         fputs(saving, page->out);
     gw_page_last(page, finding->where, GW_PAGE_WIDTH - CODE_WIDTH - SAVING_WIDTH - 5);

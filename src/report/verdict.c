@@ -55,6 +55,8 @@ static const char *loss_words(const judge *self, gw_time_kind loss) {
                                                      [GW_TIME_TRACER] = "the profiler"};
     if (mostly(self, loss, GW_DATA_LOADER))
         return GW_DATA_LOADER;
+    if (loss == GW_TIME_SYNC && self->report->account.sum.message_ns > self->time_ns[loss] / 2)
+        return "other ranks";
     if (loss == GW_TIME_COPY && self->report->totals.copies.count &&
         self->report->totals.copies.at[0].kind == GW_OP_FILL)
         return "fills and copies";
@@ -128,9 +130,10 @@ void gw_give_verdict(gw_report *report) {
     const gw_account *account = &report->account;
     if (account->device_count == 0) {
         bool recorded = report->trace->sources.count && report->trace->sources.at[0].whole_run;
+        bool pytorch = report->trace->sources.count && report->trace->sources.at[0].api == GW_API_PYTORCH;
         if (!recorded || report->warnings.count == 0)
             gw_report_warn(report, "The trace holds no device work, so nothing can be said about the GPU.%s",
-                           recorded ? "" : " If the program used one, profile it with ProfilerActivity.CUDA.");
+                           pytorch ? " If the program used one, profile it with ProfilerActivity.CUDA." : "");
         return;
     }
     int64_t whole = 0;

@@ -88,7 +88,7 @@ static int64_t page_fault_time(const search *self, const gw_thread *thread, chur
         used.page_faults < loop.bytes / (4 * GW_MIB) || used.page_faults <= 0)
         return 0;
     double ours = gw_share(gw_min(loop.bytes / PAGE, used.page_faults), used.page_faults);
-    return gw_scale(gw_max(0, used.system_ns - loop.call_ns), ours * gw_by_bound(self->subject, 0.5, 1, 1));
+    return gw_scale(gw_max(0, used.system_ns - loop.call_ns), ours * gw_by_bound(self->subject, 0, 1, 1));
 }
 
 static int64_t take(const gw_case *self, uint32_t moment, int64_t most) {

@@ -3,10 +3,10 @@
 #include <string.h>
 
 /* In the order of their edits. Overlapping copies comes after the fixes that shorten them, and hides what is left. */
-static const gw_rule *const RULES[GW_RULES] = {&GW_NEEDLESS_SYNC, &GW_HIDDEN_SYNC,    &GW_TINY_KERNELS,
-                                               &GW_HOST_BOUND,    &GW_REPEATED_COPY,  &GW_SMALL_COPIES,
-                                               &GW_PAGEABLE_COPY, &GW_REPEATED_BUILD, &GW_ALLOCATION_CHURN,
-                                               &GW_SERIAL_COPIES, &GW_ASYNC_TIMING,   &GW_WATCHDOG_RISK};
+static const gw_rule *const RULES[GW_RULES] = {
+    &GW_NEEDLESS_SYNC, &GW_HIDDEN_SYNC,   &GW_TINY_KERNELS,          &GW_HOST_BOUND,       &GW_REPEATED_COPY,
+    &GW_SMALL_COPIES,  &GW_PAGEABLE_COPY, &GW_REPEATED_BUILD,        &GW_ALLOCATION_CHURN, &GW_SERIAL_COPIES,
+    &GW_ASYNC_TIMING,  &GW_WATCHDOG_RISK, &GW_EXPOSED_COMMUNICATION, &GW_RANK_IMBALANCE,   &GW_IDLE_DEVICE};
 
 /* A replay knows nothing of caches, clocks and other programs, so every range is at least this wide. */
 #define LEAST_BELOW 0.90
@@ -94,12 +94,6 @@ static bool open_pricer(const gw_evidence *evidence, pricer *self) {
     return true;
 }
 
-static int64_t replayed_saving(const pricer *self) {
-    bool high = self->subject.bound == GW_HIGH;
-    int64_t wall = gw_replay_run(self->subject.replay, high ? self->high_mode : GW_REPLAY_UNTRACED);
-    return gw_clamp((high ? self->high_base : self->base) - wall, 0, self->subject.length);
-}
-
 /* No fix gains more than the idle time of the busiest device, and what it takes from that device's work. */
 static int64_t most_to_gain(const pricer *self) {
     const gw_trace *trace = self->subject.trace;
@@ -115,6 +109,12 @@ static int64_t most_to_gain(const pricer *self) {
         most = gw_min(most, gain);
     }
     return most;
+}
+
+static int64_t replayed_saving(const pricer *self) {
+    bool high = self->subject.bound == GW_HIGH;
+    int64_t wall = gw_replay_run(self->subject.replay, high ? self->high_mode : GW_REPLAY_UNTRACED);
+    return gw_clamp((high ? self->high_base : self->base) - wall, 0, gw_max(0, most_to_gain(self)));
 }
 
 static int64_t price_bound(pricer *self, const gw_rule *rule, gw_bound bound) {
@@ -154,7 +154,7 @@ static int64_t saving_of(pricer *self, gw_rule_set rules) {
     self->subject.bound = GW_CENTRAL;
     self->subject.worded = false;
     for (uint32_t i = 0; i < GW_RULES; i++)
-        if (rules & 1U << i)
+        if ((rules & 1U << i) && RULES[i]->examine)
             RULES[i]->examine(&self->subject, &(gw_finding){0});
     return replayed_saving(self);
 }
@@ -170,7 +170,13 @@ static bool comes_before(const gw_finding *a, const gw_finding *b) {
     return a->guess != b->guess ? b->guess : a->saving_ns > b->saving_ns;
 }
 
-static void insert(gw_findings *findings, const gw_finding *finding) {
+void gw_add_finding(gw_findings *findings, const gw_finding *finding) {
+    const gw_finding *old = gw_finding_of(findings, finding->rule);
+    if (old) {
+        size_t index = (size_t)(old - findings->at);
+        findings->shown -= old->shown;
+        memmove(&findings->at[index], old + 1, (--findings->count - index) * sizeof *old);
+    }
     uint32_t place = findings->count++;
     for (; place > 0 && comes_before(finding, &findings->at[place - 1]); place--)
         findings->at[place] = findings->at[place - 1];
@@ -178,7 +184,7 @@ static void insert(gw_findings *findings, const gw_finding *finding) {
     findings->shown += finding->shown;
 }
 
-static gw_rule_set counted_rules(const gw_findings *findings) {
+gw_rule_set gw_counted_rules(const gw_findings *findings) {
     gw_rule_set rules = 0;
     for (const gw_finding *finding = findings->at; finding < findings->at + findings->shown; finding++)
         rules |= !finding->guess && finding->saving_ns > 0 ? 1U << finding->rule : 0;
@@ -189,15 +195,35 @@ static gw_rule_set counted_rules(const gw_findings *findings) {
 static void hide_symptoms(pricer *self, gw_findings *findings) {
     for (uint32_t i = findings->shown; i-- > 1;) {
         gw_finding finding = findings->at[i];
-        gw_rule_set rules = counted_rules(findings);
+        gw_rule_set rules = gw_counted_rules(findings);
         if (!finding.secondary || finding.notable || finding.saving_ns > findings->at[0].saving_ns / 2 ||
             saving_of(self, rules) - saving_of(self, rules & ~(1U << finding.rule)) >= self->subject.length / 50)
             continue;
-        memmove(&findings->at[i], &findings->at[i + 1], (--findings->count - i) * sizeof finding);
-        findings->shown--;
         finding.shown = false;
-        insert(findings, &finding);
+        gw_add_finding(findings, &finding);
     }
+}
+
+/* Evening out the ranks and speeding all of them up are not replayed together, so the total takes the larger. */
+void gw_compare_devices(const gw_evidence *evidence, bool trusted, bool all, gw_findings *findings) {
+    if (evidence->account->device_count == 0)
+        return;
+    gw_case subject = {.evidence = evidence,
+                       .trace = evidence->trace,
+                       .graph = evidence->replay->graph,
+                       .length = evidence->window->length,
+                       .worded = true};
+    for (uint32_t i = 0; i < GW_RULES; i++) {
+        gw_finding finding = {.rule = i};
+        if (!RULES[i]->compare || !RULES[i]->compare(&subject, &finding))
+            continue;
+        finding.shown = all || (finding.shown && trusted);
+        finding.guess |= !trusted;
+        gw_add_finding(findings, &finding);
+        if (finding.shown && !finding.guess)
+            findings->total_saving_ns = gw_max(findings->total_saving_ns, finding.saving_ns);
+    }
+    findings->in_total = gw_counted_rules(findings);
 }
 
 void gw_find(const gw_evidence *evidence, bool trusted, bool all, gw_findings *findings) {
@@ -207,18 +233,19 @@ void gw_find(const gw_evidence *evidence, bool trusted, bool all, gw_findings *f
         return;
     for (uint32_t i = 0; i < GW_RULES; i++) {
         gw_finding finding;
-        if (!examine(&self, i, &finding))
+        if (!RULES[i]->examine || !examine(&self, i, &finding))
             continue;
         finding.shown = finding.saving_ns >= gw_max(1, self.subject.length / 100);
         if (RULES[i]->conclude)
             RULES[i]->conclude(&self.subject, findings, &finding);
         finding.shown = all || ((finding.shown || finding.notable) && (trusted || RULES[i]->warns));
         finding.guess |= !trusted && !RULES[i]->warns;
-        insert(findings, &finding);
+        gw_add_finding(findings, &finding);
     }
     if (!all)
         hide_symptoms(&self, findings);
-    findings->in_total = counted_rules(findings);
+    findings->in_total = gw_counted_rules(findings);
     if (trusted)
         findings->total_saving_ns = saving_of(&self, findings->in_total);
+    gw_compare_devices(evidence, trusted, all, findings);
 }

@@ -5,7 +5,7 @@
 #include "analyze/replay.h"
 #include "analyze/totals.h"
 
-enum { GW_RULES = 12 };
+enum { GW_RULES = 15 };
 
 /* A set of rules: bit i stands for rule i. */
 typedef uint32_t gw_rule_set;
@@ -42,6 +42,15 @@ typedef struct {
 
 /* Without `trusted`, too much of the trace is unexplained to price anything. Memory that runs out marks the arena. */
 void gw_find(const gw_evidence *evidence, bool trusted, bool all, gw_findings *findings);
+
+/* Adds the findings that compare devices or ranks, which need only the accounts. gw_find ends with this. */
+void gw_compare_devices(const gw_evidence *evidence, bool trusted, bool all, gw_findings *findings);
+
+/* Puts a finding in its place by rank, instead of any earlier one of its rule. */
+void gw_add_finding(gw_findings *findings, const gw_finding *finding);
+
+/* The rules whose findings belong in the total. */
+gw_rule_set gw_counted_rules(const gw_findings *findings);
 
 /* What one replay with all of these fixes saves. */
 int64_t gw_saving_of(const gw_evidence *evidence, gw_rule_set rules);

@@ -46,16 +46,17 @@ static bool feeds_upload(const gw_case *self, const gw_call *call) {
 }
 
 /* A call that found the device idle is edited too, since it would wait once the others no longer do. */
-static void edit(const gw_case *self, uint32_t index, int64_t waiting) {
+static bool edit(const gw_case *self, uint32_t index, int64_t waiting) {
     const gw_call *call = &self->trace->calls.at[index];
     /* The next launch may need the value that is read, and then the wait has to stay. */
     bool needed = self->bound == GW_LOW
                       ? gw_is_readback(own_copy(self, call))
                       : self->bound == GW_CENTRAL && is_deliberate_read(self, call) && feeds_upload(self, call);
     if (needed || !gw_launches_follow(self, call))
-        return;
+        return false;
     self->replay->edits[gw_call_end(index)].no_wait = true;
     self->replay->edits[gw_call_end(index)].own = gw_call_time(call) - waiting;
+    return true;
 }
 
 static void tally_kernels(const gw_case *self, uint32_t index, int64_t waiting, gw_tally *kernels) {
@@ -124,19 +125,36 @@ static void word(const gw_case *self, const gw_tally *calls, gw_tally_row top, g
     finding->notable = !own_copy(self, example) && example->kind != GW_CALL_WAIT && top.ns >= self->length / 10;
 }
 
+/* Takes the row of `others` with the most calls, apart from the place that is named already. */
+static const char *next_to_wait(const gw_case *self, const gw_tally *others, gw_tally_row named) {
+    gw_tally_row most = {0};
+    for (uint32_t i = 0; i < others->rows.count; i++)
+        if (others->rows.at[i].key != named.key && others->rows.at[i].count > most.count)
+            most = others->rows.at[i];
+    if (most.count < gw_max(1, named.count / 2))
+        return "";
+    gw_name site = self->trace->calls.at[most.example].site;
+    return gw_say(self, " Change %s%s%s too, or it will wait instead.", gw_call_words(self, most.example),
+                  site ? " at " : "", gw_text(self->trace, site));
+}
+
 static bool examine(const gw_case *self, gw_finding *finding) {
-    gw_tally calls = {0};
+    gw_tally calls = {0}, edited = {0};
     for (uint32_t i = 0; i < self->trace->calls.count; i++) {
         if (!is_candidate(self, i))
             continue;
         int64_t waiting = waiting_in(self, i);
-        edit(self, i, waiting);
+        if (edit(self, i, waiting))
+            gw_tally_call(self, &edited, i, 0);
         if (waiting)
             gw_tally_call(self, &calls, i, waiting);
     }
     gw_tally_row top = gw_tally_close(self, &calls);
-    if (top.count && self->worded)
+    if (top.count && self->worded) {
         word(self, &calls, top, finding);
+        finding->advice = gw_say(self, "%s%s", finding->advice, next_to_wait(self, &edited, top));
+    }
+    gw_tally_close(self, &edited);
     return top.count > 0;
 }
 

@@ -21,15 +21,16 @@ typedef struct {
 static movable movable_before(const gw_case *self, uint32_t index) {
     const gw_call *call = &self->trace->calls.at[index];
     int64_t gap = self->graph->lead[gw_call_start(index)], loader = 0, code = 0;
-    /* A thread that never launches, such as a library's watchdog, keeps no device waiting. */
-    if (!self->feeds[call->thread])
+    /* A thread that never launches, such as a library's watchdog, keeps no device waiting. Code that works on a
+     * result and sends it back has to come between the two. */
+    if (!self->feeds[call->thread] || (call->flags & GW_CALL_ROUND_TRIP))
         return (movable){0};
     int64_t least = self->api == GW_API_PYTORCH ? LEAST_SCRIPT : LEAST_CODE;
     for (int64_t now = call->start - gap, until; gap >= LEAST_CODE && now < call->start; now = until) {
         const gw_span *span = gw_span_at(self->trace, call->thread, now, &until);
         int64_t part = gw_window_part(self->evidence->window, now, gw_min(until, call->start));
         loader += span && span->loader ? part : 0;
-        code += !span || (!span->loader && !span->outer_op) ? part : 0;
+        code += !span || (!span->loader && !span->outer_op && span->kind != GW_SPAN_MESSAGE) ? part : 0;
     }
     return (movable){loader, code >= least ? code : 0};
 }
@@ -62,12 +63,16 @@ static void overlap_thread(const gw_case *self, const gw_thread *thread, bool mo
     gw_map ids = {0};
     GW_ARRAY(occurrence) last = {0};
     int64_t moved = 0;
+    bool has_result = false;
     for (uint32_t i = thread->first_call; i < thread->first_call + thread->call_count; i++) {
         const gw_call *call = &self->trace->calls.at[i];
         movable piece = gw_is_steady(self, call) ? movable_before(self, i) : (movable){0};
         bool loads = piece.loader > piece.code || !moves_code;
         int64_t length = loads ? piece.loader : piece.code;
-        if (length == 0)
+        /* Code that follows a download may need it. */
+        bool doubtful = has_result && !loads && self->bound == GW_LOW;
+        has_result = call->op_count ? gw_is_readback(gw_op_of(self, call)) : has_result;
+        if (length == 0 || doubtful)
             continue;
         moved += gw_scale(length, loads ? 1 / gw_by_bound(self, 1, LOADER_WORKERS, 1e9) : 1);
         uint64_t key = loads ? 0 : gw_pair(call->name, call->site);
@@ -158,7 +163,20 @@ static gw_tally_row top_place(const starvation *self, int kind) {
     return top;
 }
 
-static const char *advice_for(const gw_case *self, int kind) {
+static bool makes_round_trips(const gw_case *self) {
+    int64_t between = 0;
+    for (uint32_t i = 0; i < self->trace->calls.count; i++)
+        between += self->trace->calls.at[i].flags & GW_CALL_ROUND_TRIP ? self->graph->lead[gw_call_start(i)] : 0;
+    return between > starved_time(self) / 2;
+}
+
+static const char *advice_for(const gw_case *self, int kind, gw_tally_row place) {
+    if (makes_round_trips(self))
+        return "This code works on a result and sends it back, so it cannot overlap. Move it into a kernel, or keep "
+               "the "
+               "device busy with a second, independent problem.";
+    if (kind == IN_OPERATORS && place.ns / gw_max(place.count, 1) >= LEAST_SCRIPT)
+        return "This operator does its work on the CPU. Run it on the GPU, or in a DataLoader worker.";
     if (kind == IN_LOADER)
         return "Load batches in the background: give the DataLoader more num_workers, and pin_memory=True.";
     if (kind == IN_OPERATORS)
@@ -199,9 +217,11 @@ static bool describe(const gw_case *self, bool moves_code, movable edited, gw_fi
     gw_tally_row longest = gw_tally_close(self, &found.kinds);
     bool any = longest.count && !found.places.ids.exhausted;
     int kind = priced ? moved : (int)longest.key;
-    if (any)
+    if (any) {
         word(&found, kind, finding);
-    finding->advice = advice_for(self, kind == IN_CODE && !moves_code ? IN_OPERATORS : kind);
+        finding->advice =
+            advice_for(self, kind == IN_CODE && !moves_code ? IN_OPERATORS : kind, top_place(&found, kind));
+    }
     finding->unpriced = !priced;
     gw_tally_close(self, &found.places);
     free(found.activities.at);

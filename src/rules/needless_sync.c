@@ -31,12 +31,13 @@ static sharing sharing_in(const gw_case *self, uint32_t process) {
     return found;
 }
 
-/* `next` is the first operation that the thread launches after the wait. */
-static void remove_wait(search *self, uint32_t index, const thread_view *view, const gw_op *next) {
+/* `next` is the first operation that the thread launches after the wait, and `last` says that no other wait
+ * comes before it. */
+static void remove_wait(search *self, uint32_t index, const thread_view *view, const gw_op *next, bool last) {
     const gw_case *subject = self->subject;
     const gw_trace *trace = subject->trace;
     uint32_t target = subject->graph->awaited[index];
-    int64_t idle = gw_max(0, next->start - gw_max(trace->ops.at[target].end, view->known_until));
+    int64_t idle = last ? gw_max(0, next->start - view->work_end) : 0;
     gw_tally_call(subject, &self->waits, index, idle);
     self->crosses_queues |= next->queue != trace->ops.at[target].queue;
     if (self->shares_memory && subject->bound == GW_LOW)
@@ -50,21 +51,41 @@ static void remove_wait(search *self, uint32_t index, const thread_view *view, c
         gw_follow(subject->replay, gw_op_start(trace, (uint32_t)(next - trace->ops.at)), gw_op_end(trace, target), 0);
 }
 
+/* The calls between two launches. Its waits drain the queues together. */
+typedef struct {
+    int64_t waits_end;
+    bool sends; /* MPI is called in it, and may take the device's results straight from there. */
+} launch_pause;
+
+static launch_pause read_pause(const gw_case *self, uint32_t index, uint32_t end, uint32_t *next) {
+    const gw_call *calls = self->trace->calls.at;
+    launch_pause pause = {calls[index].kind == GW_CALL_WAIT ? calls[index].end : INT64_MIN, false};
+    for (*next = index + 1; *next < end && calls[*next].op_count == 0; ++*next)
+        pause.waits_end = calls[*next].kind == GW_CALL_WAIT ? calls[*next].end : pause.waits_end;
+    for (int64_t now = pause.waits_end, until; now != INT64_MIN && *next < end && now < calls[*next].start;
+         now = until) {
+        const gw_span *span = gw_span_at(self->trace, calls[index].thread, now, &until);
+        pause.sends |= span && span->kind == GW_SPAN_MESSAGE;
+    }
+    return pause;
+}
+
 static void search_thread(search *self, const gw_thread *thread) {
     const gw_case *subject = self->subject;
     const gw_call *calls = subject->trace->calls.at;
     thread_view view = {INT64_MIN, INT64_MIN, INT64_MIN, GW_NONE};
     uint32_t end = thread->first_call + thread->call_count;
+    launch_pause pause = {0};
     for (uint32_t i = thread->first_call, next = i; i < end; i++) {
         const gw_call *call = &calls[i];
         const gw_op *op = gw_op_of(subject, call);
-        while (next < end && (next <= i || calls[next].op_count == 0))
-            next++;
+        if (next <= i)
+            pause = read_pause(subject, i, end, &next);
         if (call->kind == GW_CALL_WAIT && next < end && subject->graph->awaited[i] != GW_NONE &&
-            view.readback_end <= view.known_until && view.work_end <= call->end + GW_CLOCK_TOLERANCE &&
-            !gw_is_readback(gw_op_of(subject, &calls[next])) && !gw_in_operator(subject, call) &&
+            view.readback_end <= view.known_until && view.work_end <= pause.waits_end + GW_CLOCK_TOLERANCE &&
+            !pause.sends && !gw_is_readback(gw_op_of(subject, &calls[next])) && !gw_in_operator(subject, call) &&
             gw_is_steady(subject, call) && gw_launches_follow(subject, call))
-            remove_wait(self, i, &view, gw_op_of(subject, &calls[next]));
+            remove_wait(self, i, &view, gw_op_of(subject, &calls[next]), call->end == pause.waits_end);
         if (op) {
             view.work_end = gw_max(view.work_end, op->end);
             view.readback_end = gw_is_readback(op) ? gw_max(view.readback_end, op->end) : view.readback_end;

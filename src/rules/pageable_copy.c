@@ -44,7 +44,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     static const char *const advice[GW_APIS] = {
         [GW_API_OPENCL] = "Copy from a mapped buffer made with CL_MEM_ALLOC_HOST_PTR.",
         [GW_API_CUDA] = "Allocate the host buffer once with cudaMallocHost, or pin it with cudaHostRegister.",
-        [GW_API_PYTORCH] = "Give the DataLoader pin_memory=True, or reuse a tensor made with pin_memory=True."};
+        [GW_API_PYTORCH] = "Copy through a tensor made once with pin_memory=True. A DataLoader takes that option too."};
     const gw_trace *trace = self->trace;
     double measured = measured_rate(trace), rate = measured;
     gw_tally copies = {0};

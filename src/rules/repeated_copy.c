@@ -7,7 +7,7 @@ enum { LEAST_REPEATS = 2 };
 
 typedef struct {
     const gw_case *subject;
-    gw_map seen;
+    gw_map seen, misleading;
     gw_tally repeats;
     int64_t bytes;
     bool guesses; /* An imported trace has no contents, so uploads of one size from one place are taken as the same. */
@@ -28,7 +28,9 @@ static uint64_t content_of(const search *self, const gw_call *call, int64_t read
         return 0;
     /* The sample is taken when the call returns, and a download that is still under way may yet change the data. */
     if (call->key)
-        return readback_end > call->end ? 0 : gw_hash_mix(call->key, gw_pair(process, op ? op->device : GW_NONE));
+        return readback_end > call->end || gw_map_get(&self->misleading, call->key | GW_DIGEST_MISLEADS) != GW_NONE
+                   ? 0
+                   : gw_hash_mix(call->key, gw_pair(process, op ? op->device : GW_NONE));
     if (!self->guesses || !op || op->bytes < GW_MIB)
         return 0;
     return gw_hash_mix(gw_hash_mix(gw_call_key(self->subject, call), (uint64_t)op->bytes), op->device);
@@ -40,7 +42,9 @@ static void remove_upload(search *self, uint32_t index) {
     const gw_op *op = gw_op_of(subject, call);
     gw_tally_call(subject, &self->repeats, index, op ? gw_op_time(op) : gw_call_time(call));
     self->bytes = gw_add(self->bytes, gw_max(0, op ? op->bytes : call->bytes));
-    if (!call->key && subject->bound == GW_LOW)
+    /* If kernels overwrite the buffer, a copy within the device remains, and on a CPU that costs as much. */
+    uint32_t device = op ? op->device : subject->evidence->account->devices[0].device;
+    if (subject->bound == GW_LOW && (!call->key || subject->trace->devices.at[device].type == GW_DEVICE_CPU))
         return;
     gw_drop_call(subject, index);
     if (op) {
@@ -57,7 +61,10 @@ static bool examine(const gw_case *self, gw_finding *finding) {
                         "second device buffer.",
         [GW_API_PYTORCH] = "Move the tensor to the GPU once, before the loop, or keep it with register_buffer."};
     const gw_trace *trace = self->trace;
-    search found = {.subject = self, .guesses = self->api != GW_API_OPENCL && !has_loader(trace)};
+    search found = {.subject = self, .guesses = !trace->sources.at[0].whole_run && !has_loader(trace)};
+    for (uint32_t i = 0; i < trace->calls.count; i++)
+        if (trace->calls.at[i].key & GW_DIGEST_MISLEADS)
+            gw_map_seen(&found.misleading, trace->calls.at[i].key);
     int64_t readback_end = INT64_MIN;
     for (uint32_t i = 0; i < trace->calls.count; i++) {
         const gw_call *call = &trace->calls.at[i];
@@ -69,6 +76,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
             readback_end = gw_max(readback_end, gw_op_of(self, call)->end);
     }
     self->evidence->arena->exhausted |= !gw_map_free(&found.seen);
+    self->evidence->arena->exhausted |= !gw_map_free(&found.misleading);
     gw_tally_row top = gw_tally_close(self, &found.repeats);
     if (top.count < LEAST_REPEATS)
         return false;

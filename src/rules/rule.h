@@ -30,13 +30,15 @@ typedef struct {
     bool (*examine)(const gw_case *self, gw_finding *finding);
     /* Optional: has the last word, once the saving and the findings of earlier rules are known. */
     void (*conclude)(const gw_case *self, const gw_findings *earlier, gw_finding *finding);
+    /* In place of `examine`: sets the saving itself, from the accounts alone, and says whether to show it. */
+    bool (*compare)(const gw_case *self, gw_finding *finding);
     bool warns;    /* It has no saving. */
     bool overlaps; /* Its fix lets the host work beside the device. */
 } gw_rule;
 
 extern const gw_rule GW_NEEDLESS_SYNC, GW_HIDDEN_SYNC, GW_HOST_BOUND, GW_TINY_KERNELS, GW_REPEATED_COPY,
     GW_SMALL_COPIES, GW_PAGEABLE_COPY, GW_REPEATED_BUILD, GW_ALLOCATION_CHURN, GW_SERIAL_COPIES, GW_ASYNC_TIMING,
-    GW_WATCHDOG_RISK;
+    GW_WATCHDOG_RISK, GW_EXPOSED_COMMUNICATION, GW_RANK_IMBALANCE, GW_IDLE_DEVICE;
 
 /* Time and a count, added up by a key. A zeroed tally is empty. */
 typedef struct {

@@ -5,7 +5,10 @@ enum { LEAST_RUN = 8, MOST_LARGE_IN_A_ROW = 4 };
 
 /* More host code than this between two launches is the program's own work, and no cost of launching. */
 #define MOST_CODE (50 * GW_US)
-#define MOST_DISPATCH GW_MS
+#define MOST_DISPATCH (500 * GW_US)
+/* Outside a framework, this much of the code before a launch is taken to be setting its arguments. */
+#define ARGUMENTS (5 * GW_US)
+#define LONGEST_KERNEL (100 * GW_US)
 /* A call or a delay beyond this is something else, such as a compilation. */
 #define MOST_OVERHEAD (200 * GW_US)
 
@@ -25,12 +28,23 @@ static int64_t idle_before(const gw_case *self, const gw_call *call) {
     return call->op == self->trace->devices.at[op->device].first_op ? 0 : gw_max(0, op->start - op[-1].end);
 }
 
+/* The call's own time, or the time that the device waited for it, without the program's own code. */
+static int64_t launch_cost(const gw_case *self, uint32_t index) {
+    const gw_call *call = &self->trace->calls.at[index];
+    int64_t code = 0;
+    for (uint32_t i = index; self->api != GW_API_PYTORCH && index - i < 8; i--) {
+        code += self->graph->lead[gw_call_start(i)];
+        if (!gw_previous_call(self->trace, &self->trace->calls.at[i]) || self->trace->calls.at[i - 1].op_count)
+            break;
+    }
+    return gw_max(gw_min(gw_call_time(call), MOST_OVERHEAD), idle_before(self, call) - gw_max(0, code - ARGUMENTS));
+}
+
 static bool is_tiny(const gw_case *self, uint32_t index) {
     const gw_call *call = &self->trace->calls.at[index];
     if (call->op_count != 1 || gw_op_of(self, call)->kind == GW_OP_COMMUNICATION || gw_is_held_back(self, index))
         return false;
-    return gw_op_time(gw_op_of(self, call)) <
-           gw_max(gw_min(gw_call_time(call), MOST_OVERHEAD), idle_before(self, call));
+    return gw_op_time(gw_op_of(self, call)) < gw_min(launch_cost(self, index), LONGEST_KERNEL);
 }
 
 /* Launches can be merged as long as the host neither exchanges data with the device nor does work of its own. */
@@ -69,7 +83,7 @@ static void merge(const gw_case *self, uint32_t previous, uint32_t index) {
         if (framework && starved)
             gw_cut(self->replay, gw_call_start(i), gw_scale(code, gw_by_bound(self, 0.5, 1, 1)));
         else if (!framework)
-            gw_cut(self->replay, gw_call_start(i), gw_scale(GW_US, gw_by_bound(self, 0, 20, 50)));
+            gw_cut(self->replay, gw_call_start(i), gw_scale(1, gw_by_bound(self, 0, ARGUMENTS, MOST_CODE)));
         if (calls[i].kind != GW_CALL_WAIT)
             gw_cut(self->replay, gw_call_end(i), MOST_OVERHEAD);
         else if (is_tiny(self, previous))
@@ -89,8 +103,7 @@ static void merge_run(search *self, uint32_t first, uint32_t end) {
         if (calls[i].op_count == 0)
             continue;
         if (is_tiny(subject, i)) {
-            int64_t cost = gw_max(gw_min(gw_call_time(&calls[i]), MOST_OVERHEAD), idle_before(subject, &calls[i]));
-            gw_tally_add(&self->sites, calls[i].site, gw_min(cost, MOST_DISPATCH), i);
+            gw_tally_add(&self->sites, calls[i].site, gw_min(launch_cost(subject, i), MOST_DISPATCH), i);
             self->kernel_ns += gw_op_time(gw_op_of(subject, &calls[i]));
             if (++merged % batch)
                 merge(subject, previous, i);

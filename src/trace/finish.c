@@ -50,7 +50,7 @@ static void cover(gw_source *source, int64_t start, int64_t end) {
     source->end = gw_max(source->end, end);
 }
 
-/* Python frames do not count: they run from the profiler's own start to its stop. */
+/* Python frames, samples and OS calls do not count: they run from the profiler's own start to its stop. */
 static void measure_sources(gw_trace *trace) {
     gw_source *sources = trace->sources.at;
     for (uint32_t i = 0; i < trace->calls.count; i++) {
@@ -63,71 +63,37 @@ static void measure_sources(gw_trace *trace) {
     }
     for (uint32_t i = 0; i < trace->spans.count; i++) {
         const gw_span *span = &trace->spans.at[i];
-        if (span->kind != GW_SPAN_FRAME)
+        if (span->kind != GW_SPAN_FRAME && span->kind > GW_SPAN_SYSTEM)
             cover(&sources[gw_thread_source(trace, span->thread)], span->start, span->end);
     }
 }
 
-/* Sources share an axis only if their clocks show them all running at one moment. Gives that axis's origin. */
-static bool common_origin(const gw_trace *trace, int64_t *origin) {
-    int64_t last_start = INT64_MIN, first_end = INT64_MAX;
-    *origin = INT64_MAX;
-    for (uint32_t i = 0; i < trace->sources.count; i++) {
-        const gw_source *source = &trace->sources.at[i];
-        if (source->start > source->end)
-            continue;
-        if (source->epoch == GW_UNKNOWN)
-            return false;
-        *origin = gw_min(*origin, source->epoch + source->start);
-        last_start = gw_max(last_start, source->epoch + source->start);
-        first_end = gw_min(first_end, source->epoch + source->end);
-    }
-    return last_start <= first_end;
+static void move(int64_t *start, int64_t *end, int64_t origin) {
+    *start -= origin;
+    *end -= origin;
 }
 
-static void choose_shifts(gw_trace *trace, int64_t *shifts) {
-    int64_t origin;
-    bool common = common_origin(trace, &origin);
-    if (!common && trace->sources.count > 1)
-        gw_trace_warn(trace, "The inputs do not share a clock or were not made at the same time, so they are laid side "
-                             "by side from their starts.");
-    for (uint32_t i = 0; i < trace->sources.count; i++) {
-        gw_source *source = &trace->sources.at[i];
-        if (source->start > source->end) {
-            source->start = source->end = 0;
-            continue;
-        }
-        shifts[i] = common ? source->epoch - origin : -source->start;
-        source->start += shifts[i];
-        source->end += shifts[i];
+static void start_at_zero(gw_trace *trace) {
+    int64_t origin = INT64_MAX;
+    for (uint32_t i = 0; i < trace->sources.count; i++)
+        origin = gw_min(origin, trace->sources.at[i].start);
+    origin = origin == INT64_MAX ? 0 : origin;
+    for (gw_source *source = trace->sources.at; source < trace->sources.at + trace->sources.count; source++) {
+        if (source->start > source->end)
+            source->start = source->end = origin;
+        move(&source->start, &source->end, origin);
         trace->wall = gw_max(trace->wall, source->end);
     }
-}
-
-static void move(int64_t *start, int64_t *end, int64_t shift) {
-    *start += shift;
-    *end += shift;
-}
-
-static void shift_times(gw_trace *trace, const int64_t *shifts) {
-    for (uint32_t i = 0; i < trace->calls.count; i++) {
-        gw_call *call = &trace->calls.at[i];
-        move(&call->start, &call->end, shifts[gw_thread_source(trace, call->thread)]);
-    }
-    for (uint32_t i = 0; i < trace->ops.count; i++) {
-        gw_op *op = &trace->ops.at[i];
-        move(&op->start, &op->end, shifts[trace->devices.at[op->device].source]);
-    }
-    for (uint32_t i = 0; i < trace->spans.count; i++) {
-        gw_span *span = &trace->spans.at[i];
-        move(&span->start, &span->end, shifts[gw_thread_source(trace, span->thread)]);
-    }
-    for (uint32_t i = 0; i < trace->overheads.count; i++) {
-        gw_overhead *overhead = &trace->overheads.at[i];
-        move(&overhead->start, &overhead->end, shifts[overhead->source]);
-    }
+    for (uint32_t i = 0; i < trace->calls.count; i++)
+        move(&trace->calls.at[i].start, &trace->calls.at[i].end, origin);
+    for (uint32_t i = 0; i < trace->ops.count; i++)
+        move(&trace->ops.at[i].start, &trace->ops.at[i].end, origin);
+    for (uint32_t i = 0; i < trace->spans.count; i++)
+        move(&trace->spans.at[i].start, &trace->spans.at[i].end, origin);
+    for (uint32_t i = 0; i < trace->overheads.count; i++)
+        move(&trace->overheads.at[i].start, &trace->overheads.at[i].end, origin);
     for (uint32_t i = 0; i < trace->samples.count; i++)
-        trace->samples.at[i].time += shifts[trace->processes.at[trace->samples.at[i].process].source];
+        trace->samples.at[i].time -= origin;
 }
 
 static bool is_inside(const gw_call *inner, const gw_call *outer) {
@@ -149,6 +115,7 @@ static void merge_nested_calls(gw_trace *trace, uint32_t *merged_to) {
         if (last && is_inside(&call, last)) {
             last->kind = last->kind == GW_CALL_OTHER ? call.kind : last->kind;
             last->flags |= call.flags & (GW_CALL_LOST | GW_CALL_FIRST_USE);
+            last->site = last->site ? last->site : call.site;
         } else {
             call.start = last ? gw_max(call.start, last->end) : call.start;
             call.end = gw_max(call.end, call.start);
@@ -231,13 +198,10 @@ static void index_owners(gw_trace *trace) {
 }
 
 gw_status gw_trace_finish(gw_trace *trace, gw_error *error) {
-    int64_t *shifts = trace->exhausted ? NULL : calloc((size_t)trace->sources.count + 1, sizeof *shifts);
-    if (!shifts)
+    if (trace->exhausted)
         return GW_NO_MEMORY(error);
     measure_sources(trace);
-    choose_shifts(trace, shifts);
-    shift_times(trace, shifts);
-    free(shifts);
+    start_at_zero(trace);
     if (!sort_calls(trace) || !sort_ops(trace) || !sort_rest(trace))
         return GW_NO_MEMORY(error);
     index_owners(trace);

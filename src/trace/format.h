@@ -13,6 +13,8 @@ enum { GW_FORMAT_VERSION = 1, GW_FORMAT_MAX_RECORD = 16384, GW_FORMAT_MAX_WAITS 
 /* How the launcher tells the recorders where to write, and which run they belong to (hexadecimal). */
 #define GW_ENV_FOLDER "GPUWHY_RECORDING"
 #define GW_ENV_RUN "GPUWHY_RUN"
+/* The user's choice of a CUPTI. */
+#define GW_ENV_CUPTI "GPUWHY_CUPTI"
 
 /* Host times are nanoseconds on this clock, which NTP never slews. */
 #define GW_FORMAT_CLOCK CLOCK_MONOTONIC_RAW
@@ -66,7 +68,7 @@ typedef enum {
 
 typedef enum { GW_DEVICE_UNKNOWN = 0, GW_DEVICE_GPU = 1, GW_DEVICE_CPU = 2 } gw_device_type;
 
-typedef enum { GW_WRITER_LAUNCHER = 0, GW_WRITER_OPENCL = 1 } gw_writer;
+typedef enum { GW_WRITER_LAUNCHER = 0, GW_WRITER_OPENCL = 1, GW_WRITER_CUDA = 2 } gw_writer;
 
 typedef struct {
     char magic[8];
@@ -93,6 +95,15 @@ typedef enum {
     GW_RECORD_PROGRAM = 13,
     GW_RECORD_EXIT = 14,
     GW_RECORD_SITE = 15,
+    GW_RECORD_RANK = 16,
+    GW_RECORD_NOTE = 17,
+    GW_RECORD_SPAN = 18,
+    GW_RECORD_CUDA_CALL = 19,
+    GW_RECORD_CUDA_OP = 20,
+    GW_RECORD_CUDA_NAME = 21,
+    GW_RECORD_OVERHEAD = 22,
+    GW_RECORD_LOSS = 23,
+    GW_RECORD_CUDA_DEVICE = 24,
     GW_RECORD_TYPES
 } gw_record_type;
 
@@ -103,7 +114,8 @@ typedef struct {
 } gw_record;
 
 /* FUNCTION: an API function's id, and its name. BYPASS: an entry point that the recorder cannot see into.
- * PROGRAM: the launcher's child, and the name of the program. SITE: the hash of a stack, and its place in the code. */
+ * PROGRAM: the launcher's child, and the name of the program. SITE: the hash of a stack, and its place in the code.
+ * CUDA_NAME: a kernel's id, and its name. NOTE: a message for the user. LOSS: a number of records that were dropped. */
 typedef struct {
     gw_record head;
     uint64_t id;
@@ -157,12 +169,16 @@ typedef struct {
     uint8_t kind, unused;
 } gw_call_record;
 
+/* In the digest of an upload: the rest is that of a sample which is known to miss changes. */
+enum { GW_DIGEST_MISLEADS = 2 };
+
 /* A call that queued a command. The events that the command waits for follow it. */
 typedef struct {
     gw_call_record call;
     uint64_t event;
     uint64_t global[3]; /* For a copy between pointers, global[0] is the source and the object is the target. */
-    uint32_t local[3];  /* Zero if the runtime chooses. */
+    /* For a read, a write, a map for reading and writing, and an unmap, global[1] is the host's address. */
+    uint32_t local[3]; /* Zero if the runtime chooses. */
     uint8_t op_kind, direction, unused[2];
 } gw_command_record;
 
@@ -190,6 +206,66 @@ typedef struct {
     int64_t cpu_ns; /* EXIT: the CPU time of the program and the children that it waited for. */
 } gw_end_record;
 
+/* Comes first in the files of a process that is one of several ranks. */
+typedef struct {
+    gw_record head;
+    uint32_t rank, ranks;
+} gw_rank_record;
+
+typedef enum { GW_WORK_NONE = 0, GW_WORK_GEMM = 1, GW_WORK_GEMV = 2, GW_WORK_SYRK = 3, GW_WORK_FFT = 4 } gw_work_kind;
+
+/* A range of NVTX or a call to a library, followed by its name.
+ *
+ * `sizes` are m, n and k for GEMM; m and n for GEMV; n and k for SYRK; and the lengths of an
+ * FFT. The types are CUDA's cudaDataType, of the input and of the result. */
+typedef struct {
+    gw_record head;
+    int64_t start, end;
+    int64_t sizes[3], batch;
+    uint32_t stack;
+    uint8_t role, work, input_type, output_type;
+} gw_span_record;
+
+enum { GW_SPAN_ANNOTATES = 0, GW_SPAN_CALLS = 1, GW_SPAN_PREPARES = 2 };
+enum { GW_TYPE_UNKNOWN = 255 };
+
+/* A call to the CUDA runtime or driver. `stream` is CUPTI's id for one; it and `event` are all ones if there is none.
+ */
+typedef struct {
+    gw_record head;
+    int64_t start, end;
+    uint64_t stream, event, digest;
+    uint64_t address, source; /* What it allocates, frees or copies to, and what it copies from; or 0. */
+    int64_t bytes;
+    uint32_t correlation, stack, tracer_ns;
+    uint16_t function, failed;
+} gw_cuda_call_record;
+
+/* A kernel, copy or fill, on the host's clock. The kind of a copy and of its memory are CUPTI's numbers. */
+typedef struct {
+    gw_record head;
+    int64_t start, end, bytes;
+    uint64_t name;
+    uint32_t device, stream, correlation;
+    uint32_t grid[3], block[3], registers, shared_memory, private_memory;
+    uint8_t op_kind, copy_kind, from_memory, to_memory, unused[4];
+} gw_cuda_op_record;
+
+/* Followed by the name and the driver's version. The handle in `device` is the ordinal. */
+typedef struct {
+    gw_device_record device;
+    uint32_t capability_major, capability_minor;
+} gw_cuda_device_record;
+
+/* Work of the tracing library's own, or the driver's loading of code. */
+typedef struct {
+    gw_record head;
+    int64_t start, end;
+    uint32_t loads_code, unused;
+} gw_overhead_record;
+
+_Static_assert(sizeof(gw_span_record) == 64 && sizeof(gw_cuda_call_record) == 88 && sizeof(gw_cuda_op_record) == 96,
+               "the layout of stored records is fixed");
 _Static_assert(sizeof(gw_file_header) == 40 && sizeof(gw_call_record) == 72 && sizeof(gw_command_record) == 120 &&
                    sizeof(gw_result_record) == 64 && sizeof(gw_device_record) == 48,
                "the layout of stored records is fixed");

@@ -1,12 +1,30 @@
 #include "trace/nest.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef GW_ARRAY(uint32_t) span_stack;
 
-static void inherit(gw_span *span, const gw_span *outer) {
+/* "Step 1" and "Step 2" are one place in the code: "Step #". */
+static gw_name without_numbers(gw_names *names, gw_name name) {
+    char text[256];
+    size_t length = 0;
+    const char *from = gw_name_text(names, name);
+    if (strlen(from) >= sizeof text)
+        return name;
+    for (; *from; from++) {
+        size_t digits = length && (from[-1] == ' ' || from[-1] == '#') ? strspn(from, "0123456789") : 0;
+        bool number = digits && (from[digits] == ' ' || from[digits] == '\0');
+        if (!number || from[-1] != '#')
+            text[length++] = (char)(number ? '#' : *from);
+        from += number ? digits - 1 : 0;
+    }
+    return gw_intern(names, text, length);
+}
+
+static void inherit(gw_trace *trace, gw_span *span, const gw_span *outer) {
     if (span->kind == GW_SPAN_RANGE)
-        span->range = span->name;
+        span->range = without_numbers(&trace->names, span->name);
     if (span->kind == GW_SPAN_OPERATOR)
         span->outer_op = span->name;
     if (span->kind == GW_SPAN_LOADER)
@@ -53,17 +71,40 @@ static void place_calls(gw_trace *trace) {
     }
 }
 
+/* What happens inside a call is the call's own business. */
+static void keep_between_calls(gw_trace *trace) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < trace->spans.count; i++) {
+        gw_span span = trace->spans.at[i];
+        const gw_thread *thread = &trace->threads.at[span.thread];
+        uint32_t next = span.kind <= GW_SPAN_SYSTEM ? gw_call_after(trace, span.thread, span.start) : GW_NONE;
+        if (next < thread->first_call + thread->call_count)
+            span.end = gw_min(span.end, trace->calls.at[next].start);
+        if (span.kind > GW_SPAN_SYSTEM || span.end > span.start)
+            trace->spans.at[kept++] = span;
+    }
+    trace->spans.count = kept;
+}
+
 void gw_nest_spans(gw_trace *trace) {
     span_stack open = {0};
+    keep_between_calls(trace);
     for (uint32_t i = 0; i < trace->spans.count; i++) {
         gw_span *span = &trace->spans.at[i];
         gw_thread *thread = &trace->threads.at[span->thread];
         if (thread->segment_count == 0)
             thread->first_segment = trace->segments.count;
         close_spans(trace, thread, &open, span->start);
-        inherit(span, open.count ? &trace->spans.at[open.at[open.count - 1]] : NULL);
-        trace->exhausted |= !GW_PUSH(open, i);
-        begin_segment(trace, thread, span->start, i);
+        /* A sample says nothing about a span that begins after it. */
+        while (open.count && trace->spans.at[open.at[open.count - 1]].kind == GW_SPAN_SAMPLE)
+            open.count--;
+        const gw_span *outer = open.count ? &trace->spans.at[open.at[open.count - 1]] : NULL;
+        inherit(trace, span, outer);
+        /* How MPI spends its wait is of no interest. */
+        if (!outer || outer->kind != GW_SPAN_MESSAGE || span->kind > GW_SPAN_SYSTEM) {
+            trace->exhausted |= !GW_PUSH(open, i);
+            begin_segment(trace, thread, span->start, i);
+        }
         if (i + 1 == trace->spans.count || span[1].thread != span->thread)
             close_spans(trace, thread, &open, INT64_MAX);
     }

@@ -7,7 +7,7 @@
 gw_source gw_blank_source(gw_api api) {
     return (gw_source){.start = INT64_MAX,
                        .end = INT64_MIN,
-                       .epoch = GW_UNKNOWN,
+                       .ranks = GW_UNKNOWN,
                        .cpu_ns = GW_UNKNOWN,
                        .rank = GW_UNKNOWN,
                        .api = api};
@@ -57,10 +57,11 @@ void gw_trace_warn(gw_trace *trace, const char *format, ...) {
 }
 
 void gw_trace_free(gw_trace *trace) {
-    void *arrays[] = {trace->sources.at, trace->processes.at, trace->threads.at,       trace->devices.at,
-                      trace->queues.at,  trace->calls.at,     trace->ops.at,           trace->spans.at,
-                      trace->shapes.at,  trace->segments.at,  trace->links.at,         trace->overheads.at,
-                      trace->samples.at, trace->warnings.at,  trace->resolved_sites.at};
+    void *arrays[] = {
+        trace->sources.at, trace->processes.at, trace->threads.at, trace->devices.at,  trace->queues.at,
+        trace->calls.at,   trace->ops.at,       trace->spans.at,   trace->shapes.at,   trace->segments.at,
+        trace->links.at,   trace->overheads.at, trace->samples.at, trace->warnings.at, trace->resolved_sites.at,
+        trace->works.at};
     for (size_t i = 0; i < GW_COUNT(arrays); i++)
         free(arrays[i]);
     gw_map_free(&trace->shape_ids);

@@ -5,18 +5,18 @@
 #pragma once
 
 #include "base/intern.h"
+#include "model/work.h"
 #include "trace/format.h"
 
 /* Only for wording advice in the user's terms. */
 typedef enum { GW_API_OPENCL, GW_API_CUDA, GW_API_PYTORCH, GW_APIS } gw_api;
 
-/* Processes that share a clock: one imported file, or one recorded run. */
+/* The processes of one rank, or of one run. All the sources of a trace share a clock. */
 typedef struct {
     gw_name label;
     int64_t start, end;
-    int64_t epoch;  /* Added to its times to compare them with other sources', or GW_UNKNOWN. */
-    int64_t cpu_ns; /* Or GW_UNKNOWN. */
-    int64_t rank;   /* Or GW_UNKNOWN. */
+    int64_t cpu_ns;      /* Or GW_UNKNOWN. */
+    int64_t rank, ranks; /* Its number and their count. Each may be GW_UNKNOWN. */
     gw_api api;
     bool whole_run; /* It starts with the program, and is not a capture of some stretch in the middle. */
 } gw_source;
@@ -60,6 +60,8 @@ enum {
     GW_CALL_PINS = 1 << 20,      /* Allocates or frees pinned host memory. */
     GW_CALL_MAY_DRAIN = 1 << 21, /* Is documented to wait for earlier work, although that is not its purpose. */
     GW_CALL_FIRST_USE = 1 << 22, /* Launches a kernel for the first time, so it may have to load or compile it. */
+    GW_CALL_FAILED = 1 << 23,
+    GW_CALL_ROUND_TRIP = 1 << 24, /* Uploads the very memory that the last download went into. */
 };
 
 typedef struct {
@@ -96,6 +98,9 @@ typedef struct {
 
 /* Of two spans with the same times, the later kind is taken to be the outer one. */
 typedef enum {
+    GW_SPAN_SAMPLE,  /* The function that a CPU sample found. This and the next hold only between calls. */
+    GW_SPAN_SYSTEM,  /* A call to the operating system. */
+    GW_SPAN_MESSAGE, /* A call that waits for other ranks. */
     GW_SPAN_OPERATOR,
     GW_SPAN_LOADER,
     GW_SPAN_RANGE, /* The user's annotation. */
@@ -103,7 +108,7 @@ typedef enum {
     GW_SPAN_FRAME,
 } gw_span_kind;
 
-/* A stretch of host code. The last four fields are also inherited from the spans around it. */
+/* A stretch of host code. `place` and the three fields after it are also inherited from the spans around it. */
 typedef struct {
     int64_t start, end;
     gw_name name, shapes, types;
@@ -113,6 +118,7 @@ typedef struct {
     gw_name range;    /* The innermost annotation. */
     gw_name outer_op; /* The outermost operator. */
     gw_name loader;
+    uint32_t work; /* One more than its index in `works`, or 0. Not inherited. */
 } gw_span;
 
 typedef enum { GW_OP_AFTER_OP, GW_OP_AFTER_CALL, GW_CALL_AFTER_OP } gw_link_kind;
@@ -123,11 +129,13 @@ typedef struct {
     gw_link_kind kind;
 } gw_link;
 
-/* Work that the profiler reports having done, for itself or for loading code. */
+typedef enum { GW_TRACER_WORKS, GW_CODE_LOADS, GW_MPI_STARTS } gw_overhead_kind;
+
+/* Work of the profiler's own, or set-up that is no call to the device's API. */
 typedef struct {
     int64_t start, end;
     uint32_t source;
-    bool loads_code;
+    gw_overhead_kind kind;
 } gw_overhead;
 
 typedef struct {
@@ -153,6 +161,7 @@ typedef struct {
     GW_ARRAY(gw_span) spans; /* By thread, then start. */
     GW_ARRAY(gw_segment) segments;
     GW_ARRAY(gw_shape) shapes;
+    GW_ARRAY(gw_work) works;
     GW_ARRAY(gw_link) links;
     GW_ARRAY(gw_overhead) overheads; /* By source, then start. */
     GW_ARRAY(gw_cpu_sample) samples; /* By process, then time. */

@@ -49,7 +49,7 @@ class CommandLine(Case):
 
     def test_help_and_version(self):
         self.assertIn(b"--range NAME", gpuwhy("report", "--help").stdout)
-        self.assertRegex(gpuwhy("--version").stdout, rb"^gpuwhy \d+\.\d+\.\d+\n$")
+        self.assertRegex(gpuwhy("--version").stdout, rb"^gpuwhy \d+\.\d+\.\d+\nRecords .*OpenCL")
 
     def test_the_verdict_comes_first(self):
         path = self.write(steps().text())

@@ -79,6 +79,29 @@ class Findings(Case):
         self.assertRegex(found["evidence"], r"40 calls of aten::item .*\(>99%\) was waiting.* the kernel gemm")
         self.assertEqual(found["saving_low_ns"], 0)
 
+    def test_the_call_that_would_wait_instead_is_named(self):
+        def step(program, _):
+            with program.span("aten::to", "cpu_op"):
+                program.copy(2, 64, PAGEABLE_UP, blocks=True)
+            program.host(800)
+            program.launch(2000)
+            with program.span("aten::item", "cpu_op"):
+                program.copy(2, 4, PAGEABLE_DOWN, blocks=True)
+
+        self.assertIn("Change aten::to too", finding(self.on(loop(step)[0]), "hidden-sync")["advice"])
+
+    def test_waits_for_two_queues_go_together(self):
+        def step(program, fixed):
+            program.host(1000)
+            for stream in 7, 8:
+                program.free[stream] = program.drained()
+                program.launch(1000, stream=stream)
+            if not fixed:
+                program.call("cudaStreamSynchronize", program.free[7] + 4 - program.now)
+                program.wait("cudaStreamSynchronize")
+
+        self.assert_predicts("needless-sync", loop(step))
+
     def test_an_asynchronous_copy_to_pageable_memory_waits(self):
         def step(program, fixed):
             program.launch(2000)
@@ -242,6 +265,7 @@ class Findings(Case):
         program = loop(step, 100)[0]
         whole, half = (self.on(program, *window)["total_saving_ns"] for window in ((), ("--to", "150ms")))
         self.assertAlmostEqual(half / whole, 0.5, delta=0.02)
+        self.assertLess(self.on(program, "--from", "1ms", "--to", "2.9ms")["total_saving_ns"], 20_000)
 
     def test_a_trace_without_a_verdict_gets_no_savings(self):
         def step(program, _):

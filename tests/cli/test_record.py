@@ -6,7 +6,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from support import ASAN, BUILD, ROOT, Case, gpuwhy, kernels, line_of, subject
+from support import ASAN, BUILD, ROOT, Case, finding, gpuwhy, kernels, line_of, subject
 
 PROGRAMS = BUILD / "tests"
 OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
@@ -21,6 +21,27 @@ class Record(Case):
 
     def test_clblast(self):
         self.assert_whole(self.recorded("clblast_test_xaxpy", "-q"), 144)
+
+    def test_clblast_calls_give_their_kernels_operations_and_bytes(self):
+        self.assertEqual(self.record(PROGRAMS / "with_clblast").stdout, b"96\n")
+        (kernel,) = self.report(self.saved)["kernels"]
+        self.assertEqual((kernel["flops"], kernel["bytes"]), (2 * 2 * 96 * 64, 2 * 4 * (96 * 64 + 96 + 64)))
+
+    def test_the_auditor_leaves_room_for_thread_local_storage(self):
+        self.record(PROGRAMS / "static_tls")
+        self.assertEqual(gpuwhy("run", "--no-library-calls", "--", "sh", "-c", "echo $LD_AUDIT").stdout, b"\n")
+
+    def test_uploads_that_only_look_alike_are_no_repeats(self):
+        for what in "same", "column", "element", "buffers":
+            self.record(PROGRAMS / "uploads", what)
+            self.assertEqual(
+                finding(self.report(self.saved, "--all"), "repeated-copy") is not None, what == "same", what
+            )
+
+    def test_code_between_a_download_and_its_upload_cannot_overlap(self):
+        self.record(PROGRAMS / "uploads", "round-trip")
+        found = finding(self.report(self.saved, "--all"), "host-bound")
+        self.assertEqual((found["saving_ns"], "cannot overlap" in found["advice"]), (None, True))
 
     def test_pyopencl(self):
         done = self.record(sys.executable, ROOT / "tests/programs/with_pyopencl.py", PYOPENCL_NO_CACHE=1)

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import unittest
 
-from support import GPUWHY, SHARED, SKIPPED, Case
+from support import GPUWHY, SHARED, SKIPPED, Case, finding
 
 TRACES = SHARED / "traces/pytorch"
 
@@ -14,7 +14,7 @@ class Shared(Case):
         return self.report(TRACES / f"{name}.json.gz", *options)
 
     def test_counts_spans_and_busy_times(self):
-        done = subprocess.run([sys.executable, SHARED / "check-traces", GPUWHY, "pytorch"], capture_output=True)
+        done = subprocess.run([sys.executable, SHARED / "check-traces", GPUWHY], capture_output=True)
         self.assertEqual(done.returncode, 0, done.stdout)
 
     def test_the_data_loader_is_named(self):
@@ -37,7 +37,7 @@ class Shared(Case):
         self.assertIn("kept busy", self.trace("amd_graph_decode")["verdict"])
 
     def test_every_trace_replays_to_its_wall_time(self):
-        for path in TRACES.iterdir():
+        for path in (path for kind in ("pytorch", "nsys", "nvprof") for path in (TRACES.parent / kind).iterdir()):
             report = self.report(path)
             self.assertEqual(report["replay_ns"], report["wall_ns"], path)
 
@@ -53,6 +53,15 @@ class Shared(Case):
         report = self.trace("h100_bert")
         self.assertEqual([each["code"] for each in report["findings"]], ["tiny-kernels", "host-bound"])
         self.assert_warns(report, "profiler's own overhead")
+
+    def test_waits_are_priced_at_no_more_than_the_idle_time_around_them(self):
+        report = self.report(TRACES.parent / "nsys/a100_cloverleaf.sqlite")
+        (device,) = report["devices"]
+        self.assertLess(finding(report, "needless-sync")["saving_high_ns"], device["span_ns"] - device["busy_ns"])
+
+    def test_windows_cut_to_one_length_say_nothing_of_speed(self):
+        diff = self.json("diff", *(TRACES.parent / f"nsys/two_gpus_{when}.sqlite" for when in ("before", "after")))
+        self.assertIsNone(diff["achieved_saving_ns"])
 
     def test_graph_decoding_gets_no_advice(self):
         self.assertEqual(self.trace("amd_graph_decode")["findings"], [])

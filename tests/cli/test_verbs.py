@@ -12,7 +12,6 @@ def unsynchronised(count):
         with program.span(f"ProfilerStep#{step}"):
             program.host(300)
             program.launch(700, "kernel_0")
-            program.call("cudaEventQuery", max(0, program.drained() - program.now - 500))
     program.wait()
     return program
 

@@ -112,7 +112,7 @@ void make_random_trace(gw_trace *trace, uint64_t *seed) {
         if (draw(seed, 5))
             GW_TRACE_ADD(trace, spans, span);
         else
-            GW_TRACE_ADD(trace, overheads, (gw_overhead){start, end, 0, draw(seed, 2)});
+            GW_TRACE_ADD(trace, overheads, (gw_overhead){start, end, 0, (gw_overhead_kind)draw(seed, 3)});
     }
     finish_trace(trace);
 }

@@ -1,0 +1,41 @@
+# A recorder is loaded into the user's program, so it links nothing but the C runtime. Its thread and exit handler must
+# outlive a dlclose.
+function(add_recorder name headers)
+  sources_in(sources record/writer record/stacks record/digest record/library_calls record/${name}_*)
+  add_library(gpuwhy_${name} MODULE ${sources})
+  target_link_libraries(gpuwhy_${name} PRIVATE ${headers} Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_options(gpuwhy_${name} PRIVATE LINKER:-z,nodelete)
+  install(TARGETS gpuwhy_${name} LIBRARY DESTINATION lib/gpuwhy)
+endfunction()
+
+add_recorder(opencl opencl_headers)
+
+set(CUDA_ROOTS $ENV{CUDA_HOME} $ENV{CUDA_PATH} $ENV{CONDA_PREFIX} /usr/local/cuda /opt/cuda)
+set(CUDA_FOLDERS include extras/CUPTI/include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include)
+find_path(CUDA_INCLUDE cuda_runtime_api.h HINTS ${CUDA_ROOTS} PATH_SUFFIXES ${CUDA_FOLDERS})
+find_path(CUPTI_INCLUDE cupti_version.h HINTS ${CUDA_ROOTS} PATH_SUFFIXES ${CUDA_FOLDERS})
+find_path(NVTX_INCLUDE nvtx3/nvToolsExt.h HINTS ${CUDA_ROOTS} PATH_SUFFIXES ${CUDA_FOLDERS})
+set(CUPTI_VERSION 0)
+if(CUPTI_INCLUDE)
+  file(STRINGS ${CUPTI_INCLUDE}/cupti_version.h line REGEX "^#define CUPTI_API_VERSION ")
+  string(REGEX MATCH "[0-9]+" CUPTI_VERSION "${line}")
+endif()
+# 18 is the CUPTI of CUDA 12.0.
+if(GPUWHY_CUDA AND CUDA_INCLUDE AND NVTX_INCLUDE AND CUPTI_VERSION GREATER_EQUAL 18)
+  add_library(cuda_headers INTERFACE)
+  target_include_directories(cuda_headers SYSTEM INTERFACE ${CUDA_INCLUDE} ${CUPTI_INCLUDE} ${NVTX_INCLUDE})
+  add_recorder(cuda cuda_headers)
+else()
+  execute_process(COMMAND ${CMAKE_COMMAND} -E echo
+    "The CUDA recorder is left out: it needs the headers of CUDA 12 or later with CUPTI and NVTX. Set CUDA_HOME to use them.")
+endif()
+
+# The auditor has no C library, and so no sanitizer either. Its relays suit these two calling conventions.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
+  sources_in(sources record/audit*)
+  add_library(gpuwhy_audit MODULE ${sources})
+  target_compile_options(gpuwhy_audit PRIVATE -ffreestanding -fno-stack-protector -fno-sanitize=all -O2
+    $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>)
+  target_link_options(gpuwhy_audit PRIVATE -nostdlib -fno-sanitize=all LINKER:--no-undefined)
+  install(TARGETS gpuwhy_audit LIBRARY DESTINATION lib/gpuwhy)
+endif()

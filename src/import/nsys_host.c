@@ -1,0 +1,116 @@
+#include "import/nsys_host.h"
+
+#include "base/demangle.h"
+#include "base/text.h"
+#include "import/sites.h"
+
+#include <stdlib.h>
+
+enum { THREAD = 2, NAME };
+enum { NVTX_THREAD_NAME = 39, NVTX_PUSHED = 59, NVTX_STARTED = 60 };
+
+/* A sample stands for the time until the next one, up to this. */
+#define LONGEST_SAMPLE (2 * GW_MS)
+
+static void read_chains(gw_database *database, const char *table, gw_map *places) {
+    enum { ID, SYMBOL, MODULE, UNRESOLVED, IN_KERNEL };
+    gw_trace *trace = database->trace;
+    /* Rows come in the order of their key: by stack, from the inside out. */
+    for (gw_rows rows = gw_select_rows(database, table, "id symbol module unresolved kernelMode", NULL, 0);
+         gw_next_row(&rows);) {
+        uint64_t id = (uint64_t)gw_row_number(&rows, ID);
+        if (gw_row_number(&rows, UNRESOLVED) > 0 || gw_row_number(&rows, IN_KERNEL) > 0 ||
+            gw_map_get(places, id) != GW_NONE)
+            continue;
+        const char *module = gw_text(trace, gw_row_name(&rows, MODULE));
+        if (!gw_is_users_module(module))
+            continue;
+        char function[256], place[512];
+        gw_readable_function(gw_text(trace, gw_row_name(&rows, SYMBOL)), 60, function, sizeof function);
+        snprintf(place, sizeof place, "%s(), %.200s", function, gw_base_name(module));
+        if (*function && !gw_is_cuda_stub(function))
+            gw_map_put(places, id, gw_intern_text(&trace->names, place));
+    }
+}
+
+void gw_read_nsys_chains(gw_database *database, gw_nsys_chains *chains) {
+    read_chains(database, "CUDA_CALLCHAINS", &chains->of_calls);
+    read_chains(database, "SAMPLING_CALLCHAINS", &chains->of_samples);
+}
+
+gw_name gw_chain_place(const gw_map *chains, int64_t id) {
+    gw_name place = gw_map_get(chains, (uint64_t)id);
+    return place == GW_NONE ? 0 : place;
+}
+
+/* GW_NONE unless the row's thread calls CUDA. */
+static uint32_t calling_thread(const gw_capture *capture, const gw_rows *rows) {
+    return gw_map_get(&capture->threads, (uint64_t)gw_row_number(rows, THREAD));
+}
+
+static void read_overheads(gw_rows rows, gw_capture *capture) {
+    for (int64_t start, end; gw_next_row(&rows);)
+        if (calling_thread(capture, &rows) != GW_NONE && gw_row_times(&rows, &start, &end))
+            gw_capture_overhead(capture, start, end, gw_text(capture->trace, gw_row_name(&rows, NAME)));
+}
+
+static void read_os_calls(gw_rows rows, gw_capture *capture) {
+    for (gw_span span = {.kind = GW_SPAN_SYSTEM}; gw_next_row(&rows);) {
+        span.thread = calling_thread(capture, &rows);
+        if (span.thread == GW_NONE || !gw_row_times(&rows, &span.start, &span.end))
+            continue;
+        span.name = gw_row_name(&rows, NAME);
+        gw_capture_span(capture, span);
+    }
+}
+
+static void read_samples(gw_rows rows, const gw_nsys_chains *chains, gw_capture *capture) {
+    gw_trace *trace = capture->trace;
+    gw_map latest = {0};
+    while (gw_next_row(&rows)) {
+        gw_span span = {.thread = calling_thread(capture, &rows), .kind = GW_SPAN_SAMPLE};
+        if (span.thread == GW_NONE || !gw_row_times(&rows, &span.start, &span.end))
+            continue;
+        uint32_t previous = gw_map_get(&latest, span.thread);
+        if (previous < trace->spans.count)
+            trace->spans.at[previous].end =
+                gw_clamp(span.start, trace->spans.at[previous].start, trace->spans.at[previous].end);
+        span.end += LONGEST_SAMPLE;
+        span.name = span.place = gw_chain_place(&chains->of_samples, gw_row_number(&rows, NAME));
+        gw_map_put(&latest, span.thread, span.name ? trace->spans.count : GW_NONE);
+        if (span.name)
+            gw_capture_span(capture, span);
+    }
+    trace->exhausted |= !gw_map_free(&latest);
+}
+
+static void read_ranges(gw_rows rows, gw_capture *capture) {
+    enum { TEXT = NAME + 1, TYPE };
+    gw_trace *trace = capture->trace;
+    while (gw_next_row(&rows)) {
+        const char *text =
+            gw_row_has(&rows, TEXT) ? gw_row_text(&rows, TEXT) : gw_text(trace, gw_row_name(&rows, NAME));
+        int64_t type = gw_row_number(&rows, TYPE), start, end;
+        if (type == NVTX_THREAD_NAME && gw_starts_with(text, "MPI Rank "))
+            trace->sources.at[capture->source].rank = gw_clamp(strtoll(text + 9, NULL, 10), 0, INT32_MAX);
+        if ((type == NVTX_PUSHED || type == NVTX_STARTED || type == GW_UNKNOWN) && gw_row_times(&rows, &start, &end))
+            gw_capture_range(capture, gw_capture_thread(capture, (uint64_t)gw_row_number(&rows, THREAD)), start, end,
+                             text);
+    }
+}
+
+void gw_read_nsys_host(gw_database *database, const gw_nsys_chains *chains, gw_capture *capture, int64_t process) {
+    static const char *const ranges[] = {"NVTX_EVENTS", "MPI_P2P_EVENTS", "MPI_COLLECTIVES_EVENTS",
+                                         "MPI_START_WAIT_EVENTS"};
+    const char *named = "start end globalTid nameId", *owner = "globalTid";
+    read_overheads(gw_select_rows(database, "PROFILER_OVERHEAD", named, owner, process), capture);
+    read_overheads(gw_select_rows(database, "CUPTI_ACTIVITY_KIND_OVERHEAD", named, owner, process), capture);
+    read_os_calls(gw_select_rows(database, "OSRT_API", named, owner, process), capture);
+    read_samples(gw_select_rows(database, "COMPOSITE_EVENTS", "start start globalTid id", owner, process), chains,
+                 capture);
+    for (size_t i = 0; i < GW_COUNT(ranges); i++)
+        read_ranges(gw_select_rows(database, ranges[i], "start end globalTid textId text eventType", owner, process),
+                    capture);
+    for (gw_rows rows = gw_select_rows(database, "MPI_RANKS", "rank", owner, process); gw_next_row(&rows);)
+        capture->trace->sources.at[capture->source].rank = gw_max(gw_row_number(&rows, 0), GW_UNKNOWN);
+}

@@ -1,0 +1,19 @@
+/* What an Nsight Systems export says about the host: NVTX ranges, MPI and OS calls, CPU samples and its own overhead.
+ */
+#pragma once
+
+#include "import/capture.h"
+#include "import/database.h"
+
+/* From the id of a stack to the innermost function in it that looks like the user's. */
+typedef struct {
+    gw_map of_calls, of_samples;
+} gw_nsys_chains;
+
+void gw_read_nsys_chains(gw_database *database, gw_nsys_chains *chains);
+
+/* 0 if the stack is unknown. */
+gw_name gw_chain_place(const gw_map *chains, int64_t id);
+
+/* Comes after the process's calls, since only the threads that make them are of interest. */
+void gw_read_nsys_host(gw_database *database, const gw_nsys_chains *chains, gw_capture *capture, int64_t process);

@@ -1,0 +1,83 @@
+#include "launch/environment.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* With an auditor, glibc sizes its static thread-local storage before it has seen the program's libraries. This leaves
+ * room for those that need some, such as jemalloc, and still fits in the smallest stack that a thread may ask for. */
+#define STATIC_TLS "glibc.rtld.optional_static_tls"
+#define STATIC_TLS_BYTES "6144"
+
+/* Beside this program in a build tree, and under lib/ in an installed one. */
+static gw_status find_recorder(const char *name, char *found, gw_error *error) {
+    char folder[PATH_MAX], candidate[PATH_MAX + 64];
+    if (!realpath("/proc/self/exe", folder))
+        return GW_FAIL(error, GW_ERROR_IO, "cannot find this program's own folder: %s", strerror(errno));
+    *strrchr(folder, '/') = '\0';
+    const char *const places[] = {".", "../lib/gpuwhy"};
+    for (size_t i = 0; i < GW_COUNT(places); i++) {
+        snprintf(candidate, sizeof candidate, "%s/%s/%s", folder, places[i], name);
+        if (realpath(candidate, found) && strchr(found, ':'))
+            return GW_FAIL(error, GW_ERROR_IO, "the recorder cannot be loaded from a path with a colon: %s", found);
+        if (access(candidate, R_OK) == 0)
+            return GW_OK;
+    }
+    return GW_FAIL(error, GW_ERROR_IO, "cannot find %s in %s or in ../lib/gpuwhy", name, folder);
+}
+
+/* The last layer in a list is the one next to the program. */
+static bool append(const char *variable, const char *item) {
+    const char *others = getenv(variable);
+    char *list;
+    if (others && strstr(others, item))
+        return true;
+    if (asprintf(&list, "%s%s%s", others ? others : "", others && *others ? ":" : "", item) < 0)
+        return false;
+    bool set = setenv(variable, list, 1) == 0;
+    free(list);
+    return set;
+}
+
+/* The CUDA recorder is left out of a build without CUDA's headers. */
+static bool inject_cuda(const gw_folder *folder) {
+    char recorder[PATH_MAX];
+    gw_error absent;
+    const char *other = getenv("CUDA_INJECTION64_PATH");
+    if (find_recorder("libgpuwhy_cuda.so", recorder, &absent) != GW_OK) {
+        if (access("/dev/nvidiactl", F_OK) == 0)
+            gw_folder_note(folder, "This gpuwhy was built without CUDA's headers, so it records only OpenCL.");
+        return true;
+    }
+    if (other && *other && strcmp(other, recorder) != 0) {
+        gw_folder_note(folder,
+                       "CUDA was not recorded: another tool has set CUDA_INJECTION64_PATH. Run without that tool, "
+                       "or unset the variable.");
+        return true;
+    }
+    return setenv("CUDA_INJECTION64_PATH", recorder, 1) == 0 && setenv("NVTX_INJECTION64_PATH", recorder, 0) == 0;
+}
+
+static bool audit_libraries(void) {
+    char auditor[PATH_MAX];
+    gw_error absent;
+    const char *tunables = getenv("GLIBC_TUNABLES");
+    /* glibc takes no longer path for an auditor. */
+    if (find_recorder("libgpuwhy_audit.so", auditor, &absent) != GW_OK || strlen(auditor) >= NAME_MAX)
+        return true;
+    return append("LD_AUDIT", auditor) &&
+           ((tunables && strstr(tunables, STATIC_TLS)) || append("GLIBC_TUNABLES", STATIC_TLS "=" STATIC_TLS_BYTES));
+}
+
+gw_status gw_set_environment(const gw_folder *folder, bool library_calls, gw_error *error) {
+    char recorder[PATH_MAX], run[24];
+    gw_status status = find_recorder("libgpuwhy_opencl.so", recorder, error);
+    if (status != GW_OK)
+        return status;
+    snprintf(run, sizeof run, "%llx", (unsigned long long)folder->run);
+    bool set = append("OPENCL_LAYERS", recorder) && inject_cuda(folder) && (!library_calls || audit_libraries()) &&
+               setenv(GW_ENV_FOLDER, folder->path, 1) == 0 && setenv(GW_ENV_RUN, run, 1) == 0;
+    return set ? GW_OK : GW_NO_MEMORY(error);
+}

@@ -1,0 +1,17 @@
+/* The operations and bytes of standard workloads. A multiply-add counts as 2, and each operand moves once. */
+#pragma once
+
+#include "base/basics.h"
+#include "trace/format.h"
+
+/* Each may be GW_UNKNOWN. */
+typedef struct {
+    int64_t flops, bytes;
+} gw_work;
+
+/* The sizes and types are as in a gw_span_record. */
+gw_work gw_count_work(gw_work_kind kind, const int64_t *sizes, int64_t batch, unsigned input_type,
+                      unsigned output_type);
+
+/* "f32", "bf16" and so on, or "unknown". */
+const char *gw_type_name(unsigned type);

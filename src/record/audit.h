@@ -1,0 +1,51 @@
+/* What the auditor and the recorders share.
+ *
+ * The auditor is loaded through LD_AUDIT, which sees a symbol being bound however its library was loaded, dlsym
+ * included. It lives in a link namespace of its own, so a recorder reaches it by looking up GW_AUDIT_ATTACH in itself:
+ * the auditor answers that lookup with its own function. */
+#pragma once
+
+#include "trace/format.h"
+
+#include <stdbool.h>
+
+#define GW_AUDIT_ATTACH "gpuwhy_audit_attach"
+
+enum { GW_MOST_ARGUMENTS = 24 };
+
+typedef enum {
+    GW_LIBRARY_MESSAGE,  /* An MPI call that may wait. */
+    GW_LIBRARY_BLAS,     /* Its sizes are arguments. */
+    GW_LIBRARY_LT,       /* Its sizes are in layouts. */
+    GW_LIBRARY_FFT_PLAN, /* Its lengths are arguments. */
+    GW_LIBRARY_FFT_MANY, /* Its lengths are in an array. */
+    GW_LIBRARY_FFT_RUN,
+} gw_library_form;
+
+/* Where a function has what. Positions count the arguments that are integers or pointers, from 0; and 0 means none. */
+typedef struct {
+    const char *pattern; /* A ? stands for the letter of the type. */
+    gw_library_form form;
+    gw_work_kind work;
+    uint8_t sizes, size_count, batch, input_type, output_type;
+} gw_library_function;
+
+typedef struct {
+    const gw_library_function *function;
+    uintptr_t target;
+    char name[48];
+    char type_letter;
+    bool wide; /* Its sizes have 64 bits. */
+} gw_binding;
+
+typedef struct {
+    int64_t (*enter)(const gw_binding *binding);
+    void (*leave)(const gw_binding *binding, int64_t start, const uintptr_t *arguments, int result,
+                  const void *return_address);
+} gw_library_hooks;
+
+/* Fills in all but the target. False if calls to the symbol are of no interest. */
+bool gw_match_library_function(const char *symbol, gw_binding *binding);
+
+/* Called by a recorder once its writer is open. */
+void gw_record_library_calls(gw_writer writer);

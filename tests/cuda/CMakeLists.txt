@@ -1,0 +1,25 @@
+foreach(name cupti cublas cublasLt cufft)
+  find_library(REAL_${name} ${name} HINTS ${CUDA_INCLUDE}/.. ${CUPTI_INCLUDE}/.. PATH_SUFFIXES lib64 lib)
+  if(NOT REAL_${name})
+    return()
+  endif()
+endforeach()
+add_compile_definitions(REAL_CUPTI="${REAL_cupti}" REAL_CUBLAS="${REAL_cublas}")
+link_libraries(cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(mock_driver SHARED mock_driver.c)
+set_target_properties(mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+
+# It lies where pip would put CUPTI, so that the tests can have it found there.
+add_library(mock_cupti SHARED mock_cupti.c)
+set_target_properties(mock_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13
+  LIBRARY_OUTPUT_DIRECTORY venv/lib/python3.12/site-packages/nvidia/cu13/lib)
+target_link_libraries(mock_cupti PRIVATE mock_driver)
+
+add_library(cublas_mock SHARED mock_libraries.c)
+target_link_libraries(cublas_mock PUBLIC mock_driver -Wl,--no-as-needed ${REAL_cublasLt})
+
+add_executable(mocked mocked.c)
+target_link_libraries(mocked PRIVATE cublas_mock)
+add_executable(real_libraries real_libraries.c)
+target_link_libraries(real_libraries PRIVATE mock_driver ${REAL_cublas} ${REAL_cufft})
