@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test lint bench install clean
+.PHONY: all demo test lint bench cuda-examples portable install clean
 
 all:
 	cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
@@ -26,7 +26,16 @@ lint:
 	scripts/lint "$(BUILD)"
 
 bench: all
-	for script in bench/*.py; do python3 "$$script" "$(BUILD)" || exit 1; done
+	@scripts/install-packages device bench
+	for name in overhead report_speed many_ranks prediction; do python3 -B bench/$$name.py "$(BUILD)" || exit 1; done
+
+cuda-examples: all
+	cmake --build "$(BUILD)" -j $(JOBS) --target cuda_examples
+
+# A build folder that needs only glibc, to carry to a GPU machine.
+portable:
+	@scripts/install-packages build portable
+	@$(MAKE) cuda-examples BUILD=build-portable CMAKE_FLAGS="-DGPUWHY_STATIC=ON $(CMAKE_FLAGS)"
 
 install: all
 	cmake --install "$(BUILD)" --prefix "$(PREFIX)"

@@ -138,7 +138,7 @@ static void track_release(gw_recorded_process *self, gw_recorded_object *object,
 static void track_upload(gw_recorded_process *self, const gw_call_record *record, gw_call *call) {
     uint64_t digest = call->key & ~(uint64_t)GW_DIGEST_MISLEADS;
     uint32_t holder = gw_map_get(&self->holders, digest), target = gw_map_get(&self->object_ids, record->object);
-    if (holder >= self->objects.count || self->objects.at[holder].references <= 0)
+    if (!self->objects.at || holder >= self->objects.count || self->objects.at[holder].references <= 0)
         gw_map_put(&self->holders, digest, target);
     else if (holder != target)
         call->key = gw_hash_mix(digest, record->object) << 2 | (call->key & 3);

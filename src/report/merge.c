@@ -90,12 +90,11 @@ static void add_warnings(gw_merge *merge, const gw_report *part, const char *nam
 
 void gw_merge_add(gw_merge *merge, const gw_report *part, const char *label) {
     gw_report *report = merge->report;
-    const gw_source *source = part->trace->sources.count == 1 ? part->trace->sources.at : NULL;
+    int64_t rank = part->trace->sources.count == 1 ? part->trace->sources.at[0].rank : GW_UNKNOWN;
     gw_merged_part summary = {
         .length = part->window.length, .host_speed_ns = part->host_speed_ns, .findings = part->findings};
-    summary.name = source && source->rank != GW_UNKNOWN
-                       ? gw_arena_format(&report->arena, "Rank %lld", (long long)source->rank)
-                       : kept(merge, label);
+    summary.name =
+        rank != GW_UNKNOWN ? gw_arena_format(&report->arena, "Rank %lld", (long long)rank) : kept(merge, label);
     for (gw_finding *finding = summary.findings.at; finding < summary.findings.at + summary.findings.count; finding++) {
         finding->where = kept(merge, finding->where);
         finding->evidence = kept(merge, finding->evidence);

@@ -70,7 +70,7 @@ static bool compare(const gw_case *self, gw_finding *finding) {
     finding->guess = true;
     finding->low_ns = 0;
     finding->saving_ns = finding->high_ns =
-        gw_min(self->length, uneven ? work_of(most) - sum / (account->device_count + unused) : turns);
+        gw_min(self->length, uneven ? work_of(most) - sum / gw_max(1, account->device_count + unused) : turns);
     finding->shown = finding->saving_ns >= self->length / 20;
     finding->where = unused ? idle : name_of(self, &self->trace->devices.at[least->device]);
     finding->evidence =

@@ -23,3 +23,7 @@ add_executable(mocked mocked.c)
 target_link_libraries(mocked PRIVATE cublas_mock)
 add_executable(real_libraries real_libraries.c)
 target_link_libraries(real_libraries PRIVATE mock_driver ${REAL_cublas} ${REAL_cufft})
+
+if(TARGET cuda_examples AND NOT GPUWHY_SANITIZE)
+  add_test(NAME cuda/examples_compile COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} -j 2 --target cuda_examples)
+endif()

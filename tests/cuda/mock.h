@@ -13,10 +13,10 @@
 void mock_launch(const char *name, int64_t ns, cudaStream_t stream);
 
 typedef struct {
-    CUpti_ActivityKind kind;
     int64_t start, end; /* On CLOCK_MONOTONIC_RAW. */
     const char *name;
     size_t bytes;
+    CUpti_ActivityKind kind;
     uint32_t stream, correlation;
     uint8_t copy_kind;
 } mock_work;
