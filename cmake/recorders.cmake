@@ -30,12 +30,11 @@ else()
     "The CUDA recorder is left out: it needs the headers of CUDA 12 or later with CUPTI and NVTX. Set CUDA_HOME to use them.")
 endif()
 
-# The auditor has no C library, and so no sanitizer either. Its relays suit these two calling conventions.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
+# The auditor has no C library, and so no sanitizer either. Its relays suit this one calling convention.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   sources_in(sources record/audit*)
   add_library(gpuwhy_audit MODULE ${sources})
-  target_compile_options(gpuwhy_audit PRIVATE -ffreestanding -fno-stack-protector -fno-sanitize=all -O2
-    $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>)
+  target_compile_options(gpuwhy_audit PRIVATE -ffreestanding -fno-stack-protector -fno-sanitize=all -O2)
   target_link_options(gpuwhy_audit PRIVATE -nostdlib -fno-sanitize=all LINKER:--no-undefined)
   install(TARGETS gpuwhy_audit LIBRARY DESTINATION lib/gpuwhy)
 endif()

@@ -50,9 +50,6 @@ void gw_warn_about_run(gw_trace *trace, const gw_recorded_run *run) {
     warn_about_commands(trace, run);
     if (run->explained)
         return;
-    if (run->processes == 0 && run->exited && WIFEXITED(run->exit_status) && WEXITSTATUS(run->exit_status) == 127)
-        gw_trace_warn(trace, "If the loader said that it cannot allocate memory in a static TLS block, run again with "
-                             "--no-library-calls.");
     if (run->processes == 0)
         gw_trace_warn(
             trace,

@@ -1,15 +1,13 @@
 #include "launch/environment.h"
 
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* With an auditor, glibc sizes its static thread-local storage before it has seen the program's libraries. This leaves
- * room for those that need some, such as jemalloc, and still fits in the smallest stack that a thread may ask for. */
 #define STATIC_TLS "glibc.rtld.optional_static_tls"
-#define STATIC_TLS_BYTES "6144"
 
 /* Beside this program in a build tree, and under lib/ in an installed one. */
 static gw_status find_recorder(const char *name, char *found, gw_error *error) {
@@ -60,15 +58,18 @@ static bool inject_cuda(const gw_folder *folder) {
     return setenv("CUDA_INJECTION64_PATH", recorder, 1) == 0 && setenv("NVTX_INJECTION64_PATH", recorder, 0) == 0;
 }
 
+/* Before glibc 2.35 an auditor slows every call into a library, and before 2.32 the storage cannot be set. */
 static bool audit_libraries(void) {
-    char auditor[PATH_MAX];
+    char auditor[PATH_MAX], storage[64];
     gw_error absent;
-    const char *tunables = getenv("GLIBC_TUNABLES");
+    snprintf(storage, sizeof storage, STATIC_TLS "=%d", GW_STATIC_TLS_BYTES);
+    const char *tunables = getenv("GLIBC_TUNABLES"), *own = tunables ? strstr(tunables, STATIC_TLS "=") : NULL;
+    bool has_room = own && strtol(own + sizeof STATIC_TLS, NULL, 0) >= GW_STATIC_TLS_BYTES;
     /* glibc takes no longer path for an auditor. */
-    if (find_recorder("libgpuwhy_audit.so", auditor, &absent) != GW_OK || strlen(auditor) >= NAME_MAX)
+    if (strverscmp(gnu_get_libc_version(), "2.35") < 0 ||
+        find_recorder("libgpuwhy_audit.so", auditor, &absent) != GW_OK || strlen(auditor) >= NAME_MAX)
         return true;
-    return append("LD_AUDIT", auditor) &&
-           ((tunables && strstr(tunables, STATIC_TLS)) || append("GLIBC_TUNABLES", STATIC_TLS "=" STATIC_TLS_BYTES));
+    return append("LD_AUDIT", auditor) && (has_room || append("GLIBC_TUNABLES", storage));
 }
 
 gw_status gw_set_environment(const gw_folder *folder, bool library_calls, gw_error *error) {

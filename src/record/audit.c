@@ -14,7 +14,7 @@ static gw_binding bindings[SLOTS];
 static _Atomic unsigned used;
 static const gw_library_hooks *_Atomic hooks[RECORDERS];
 
-/* On x86-64 and AArch64 a function ignores surplus arguments, so one signature serves all that are relayed. Those
+/* On x86-64 a function ignores surplus arguments, so one signature serves all that are relayed. Those
  * beyond the real ones are whatever the registers and the caller's frame hold. */
 #define EACH(make, from)                                                                                               \
     make(from##0), make(from##1), make(from##2), make(from##3), make(from##4), make(from##5), make(from##6),           \
@@ -81,6 +81,7 @@ EXPORT unsigned int la_version(unsigned int version) {
 EXPORT unsigned int la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie) {
     static const char *const libraries[] = {"libcublas", "libcufft", "libclblast", "libmpi", "libgpuwhy"};
     (void)cookie;
+    gw_check_storage(map);
     for (size_t i = 0; i < sizeof libraries / sizeof *libraries && lmid == LM_ID_BASE; i++)
         if (contains(map->l_name, libraries[i]))
             return LA_FLG_BINDFROM | LA_FLG_BINDTO;

@@ -47,5 +47,9 @@ typedef struct {
 /* Fills in all but the target. False if calls to the symbol are of no interest. */
 bool gw_match_library_function(const char *symbol, gw_binding *binding);
 
+/* Told of each library as it is loaded. May not return: see audit_escape.c. */
+struct link_map;
+void gw_check_storage(const struct link_map *map);
+
 /* Called by a recorder once its writer is open. */
 void gw_record_library_calls(gw_writer writer);

@@ -16,6 +16,10 @@ enum { GW_FORMAT_VERSION = 1, GW_FORMAT_MAX_RECORD = 16384, GW_FORMAT_MAX_WAITS 
 /* The user's choice of a CUPTI. */
 #define GW_ENV_CUPTI "GPUWHY_CUPTI"
 
+/* The static thread-local storage that the launcher has glibc set aside, on which the auditor counts. It is enough for
+ * jemalloc, and still fits in the smallest stack that a thread may ask for. */
+enum { GW_STATIC_TLS_BYTES = 6144 };
+
 /* Host times are nanoseconds on this clock, which NTP never slews. */
 #define GW_FORMAT_CLOCK CLOCK_MONOTONIC_RAW
 

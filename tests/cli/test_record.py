@@ -28,7 +28,8 @@ class Record(Case):
         self.assertEqual((kernel["flops"], kernel["bytes"]), (2 * 2 * 96 * 64, 2 * 4 * (96 * 64 + 96 + 64)))
 
     def test_the_auditor_leaves_room_for_thread_local_storage(self):
-        self.record(PROGRAMS / "static_tls")
+        self.record(PROGRAMS / "static_tls_4000", 1)
+        self.record(PROGRAMS / "static_tls_100000", 20)
         self.assertEqual(gpuwhy("run", "--no-library-calls", "--", "sh", "-c", "echo $LD_AUDIT").stdout, b"\n")
 
     def test_uploads_that_only_look_alike_are_no_repeats(self):
