@@ -19,6 +19,12 @@ class Endings(Case):
         self.assertEqual((kernels(report), report["complete"]), (launches, False))
         self.assert_warns(report, words)
 
+    def test_version_1_with_ranks_and_cuda_records_opens_whole(self):
+        report = self.report(ROOT / "tests/fixtures/recording-v1-mock-cuda")
+        devices = [(each["rank"], each["name"], each["kernels"]) for each in report["devices"]]
+        self.assertEqual((devices, report["complete"]), ([(0, "Mock GPU 0", 4), (1, "Mock GPU 0", 10)], True))
+        self.assertEqual({each["name"]: each["flops"] for each in report["kernels"]}["matmul"], 12_000)
+
     def hang(self, end):
         """The program never waits for its kernels, so only the recorder's own thread can see them finish."""
         self.record(ENDINGS, "exit", 1)  # Fills PoCL's cache, so that the kernels start at once.
