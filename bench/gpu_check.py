@@ -1,6 +1,6 @@
 """Every check that needs a real GPU, in under 8 minutes and with no network. Usage: gpu_check.py BUILD RESULTS
 
-BUILD is used as it is if it holds gpuwhy, as after `make portable` on another machine; otherwise it is built first.
+BUILD is used as it is if it holds the CUDA examples, as after `make portable` on another machine; otherwise it is built first.
 RESULTS gets results.md and the recordings. The exit status is 1 if a check fails, and 77 if there is no CUDA device.
 """
 
@@ -151,7 +151,7 @@ def main() -> int:
     build, results = Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve()
     if results.exists() and any(results.iterdir()):
         sys.exit(f"{results} is not empty: choose another folder")
-    if not (build / "gpuwhy").exists():
+    if not (build / "examples/cuda/pairs").exists():
         subprocess.run(["make", "-C", ROOT, f"BUILD={build}", "all", "cuda-examples"], check=True)
     results.mkdir(parents=True, exist_ok=True)
     checks = Checks(build, results)

@@ -1,7 +1,7 @@
 # A recorder is loaded into the user's program, so it links nothing but the C runtime. Its thread and exit handler must
 # outlive a dlclose.
 function(add_recorder name headers)
-  sources_in(sources record/writer record/stacks record/digest record/library_calls record/${name}_*)
+  sources_in(sources record/writer record/stacks record/digest record/library_calls record/relay record/${name}_*)
   add_library(gpuwhy_${name} MODULE ${sources})
   target_link_libraries(gpuwhy_${name} PRIVATE ${headers} Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(gpuwhy_${name} PRIVATE LINKER:-z,nodelete)

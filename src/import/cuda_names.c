@@ -118,15 +118,14 @@ void gw_classify_cupti_copy(int64_t kind, int64_t from, int64_t to, gw_op *op) {
 }
 
 gw_span_kind gw_classify_span(const char *name, gw_span_kind otherwise) {
-    static const char *const waits[] = {"Barrier", "Wait", "Recv",   "Send",    "Ssend",     "Probe", "Bcast",
-                                        "Reduce",  "All",  "Gather", "Scatter", "Win_fence", NULL};
+    static const char *const local[] = {"Init", "Finalize", "Comm_", "Type_", "File_", NULL};
     if (gw_starts_with(name, "aten::"))
         return GW_SPAN_OPERATOR;
     if (gw_starts_with(name, "ProfilerStep#"))
         return GW_SPAN_STEP;
     if (gw_starts_with(name, "enumerate(DataLoader)") || gw_starts_with(name, "enumerate(DataPipe)"))
         return GW_SPAN_LOADER;
-    if (gw_starts_with(name, "MPI_") && gw_starts_with_any(name + 4, waits))
+    if (gw_starts_with(name, "MPI_") && !gw_starts_with_any(name + 4, local))
         return GW_SPAN_MESSAGE;
     return gw_starts_with(name, "Optimizer.") ? GW_SPAN_RANGE : otherwise;
 }

@@ -20,7 +20,7 @@ void gw_classify_copy(const char *name, gw_op *op);
 /* The same from CUPTI's numbers for the kind of copy, and for the memory at its two ends. */
 void gw_classify_cupti_copy(int64_t kind, int64_t from, int64_t to, gw_op *op);
 
-/* Knows PyTorch's operators, steps and loaders, and the calls of MPI that wait. */
+/* Knows PyTorch's operators, steps and loaders, and the calls of MPI that communicate. */
 gw_span_kind gw_classify_span(const char *name, gw_span_kind otherwise);
 
 /* A call's name without its version, as in cudaMalloc_v3020, or its mark for per-thread streams. */

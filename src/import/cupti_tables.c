@@ -19,7 +19,7 @@ const char *const GW_WORK_TABLES[] = {TABLE("KERNEL"),
 
 static bool begin_op(const gw_rows *rows, gw_capture *capture, gw_op *op) {
     *op = gw_blank_op();
-    if (!gw_row_times(rows, &op->start, &op->end)) {
+    if (!gw_row_times(rows, &op->start, &op->end) || op->start == 0) {
         capture->bad_times++;
         return false;
     }

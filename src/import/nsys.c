@@ -41,9 +41,11 @@ static void find_processes(reader *self) {
                 self->database->trace->exhausted |= !GW_PUSH(self->uses, use);
         }
     }
-    for (gw_rows rows = gw_select_rows(self->database, "CUPTI_ACTIVITY_KIND_RUNTIME", "globalTid", NULL, 0);
+    for (gw_rows rows = gw_select_rows(self->database, "CUPTI_ACTIVITY_KIND_RUNTIME", "globalTid nameId", NULL, 0);
          gw_next_row(&rows);)
-        if (self->uses.count == 0)
+        if (gw_map_get(&self->seen_processes, (uint64_t)process_of(&rows, 0)) == GW_NONE &&
+            (self->uses.count == 0 ||
+             gw_classify_cuda_call(gw_text(self->database->trace, gw_row_name(&rows, 1))).kind == GW_CALL_LAUNCH))
             note_process(self, process_of(&rows, 0));
     /* Without an owner for every row, the rows cannot be told apart. */
     if (self->processes.count == 0 || gw_map_seen(&self->seen_processes, (uint64_t)GW_UNKNOWN)) {
@@ -150,6 +152,11 @@ void gw_read_nsys(gw_database *database, const char *label) {
     gw_read_nsys_chains(database, &self.chains);
     /* Processes with devices of their own are ranks. Those that share one have to be accounted together. */
     bool together = processes_share_a_device(&self);
+    if (together && self.uses.at[0].gpu == GW_UNKNOWN)
+        gw_trace_warn(trace,
+                      "%s: several processes use one device number, and are taken to share a GPU. If each had its "
+                      "own through CUDA_VISIBLE_DEVICES, profile each into a file of its own.",
+                      label);
     for (uint32_t i = 0, source = GW_NONE; i < self.processes.count && !trace->exhausted; i++) {
         if (i == 0 || !together)
             source = gw_add_capture_source(trace, GW_API_CUDA, label);

@@ -155,7 +155,7 @@ static void read_triple(const gw_json_value *value, int64_t *triple) {
     const char *at = value->text + 1;
     for (int i = 0; value->type == GW_JSON_ARRAY && i < 3 && at < value->text + value->length; i++) {
         at = gw_json_skip_space(at);
-        gw_json_value number = {.text = at, .length = (uint32_t)strspn(at, "0123456789")};
+        gw_json_value number = {.text = at, .length = (uint32_t)strspn(at, "0123456789.")};
         triple[i] = gw_json_amount(&number);
         at = gw_json_skip_space(at + number.length) + 1;
     }

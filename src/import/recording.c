@@ -1,11 +1,11 @@
 #include "import/recording.h"
 
 #include "base/hash.h"
+#include "import/record_stream.h"
 #include "import/recorded_cuda.h"
 #include "import/recorded_run.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct gw_recordings {
     gw_trace *trace;
@@ -13,15 +13,6 @@ struct gw_recordings {
     gw_map devices, rank_sources;
     GW_ARRAY(gw_recorded_run) runs;
 };
-
-enum { BUFFER = 256 * 1024, ZEROS = 8 };
-
-typedef struct {
-    gw_input *input;
-    size_t at, size;
-    char bytes[BUFFER];
-    uint64_t record[(UINT16_MAX + 1 + ZEROS) / sizeof(uint64_t)];
-} record_reader;
 
 typedef struct {
     gw_recordings *all;
@@ -32,68 +23,11 @@ typedef struct {
     bool stopped, is_cuda;
 } file_state;
 
-typedef enum { READ_RECORD, READ_END, READ_CUT_OFF, READ_DAMAGE } read_result;
-
 gw_recordings *gw_recordings_new(gw_trace *trace) {
     gw_recordings *recordings = calloc(1, sizeof *recordings);
     if (recordings)
         recordings->trace = recordings->sites.trace = trace;
     return recordings;
-}
-
-static bool buffer_holds(record_reader *reader, size_t size) {
-    if (reader->size - reader->at < size) {
-        reader->size -= reader->at;
-        memmove(reader->bytes, reader->bytes + reader->at, reader->size);
-        reader->at = 0;
-        reader->size += gw_input_read(reader->input, reader->bytes + reader->size, BUFFER - reader->size);
-    }
-    return reader->size - reader->at >= size;
-}
-
-static size_t least_size(uint16_t type) {
-    static const size_t sizes[GW_RECORD_TYPES] = {[GW_RECORD_FUNCTION] = sizeof(gw_named_record),
-                                                  [GW_RECORD_MODULE] = sizeof(gw_module_record),
-                                                  [GW_RECORD_STACK] = sizeof(gw_stack_record),
-                                                  [GW_RECORD_DEVICE] = sizeof(gw_device_record),
-                                                  [GW_RECORD_QUEUE] = sizeof(gw_queue_record),
-                                                  [GW_RECORD_KERNEL] = sizeof(gw_kernel_record),
-                                                  [GW_RECORD_CALL] = sizeof(gw_call_record),
-                                                  [GW_RECORD_COMMAND] = sizeof(gw_command_record),
-                                                  [GW_RECORD_RESULT] = sizeof(gw_result_record),
-                                                  [GW_RECORD_CPU] = sizeof(gw_cpu_record),
-                                                  [GW_RECORD_STOP] = sizeof(gw_end_record),
-                                                  [GW_RECORD_BYPASS] = sizeof(gw_named_record),
-                                                  [GW_RECORD_PROGRAM] = sizeof(gw_named_record),
-                                                  [GW_RECORD_EXIT] = sizeof(gw_end_record),
-                                                  [GW_RECORD_SITE] = sizeof(gw_named_record),
-                                                  [GW_RECORD_RANK] = sizeof(gw_rank_record),
-                                                  [GW_RECORD_NOTE] = sizeof(gw_named_record),
-                                                  [GW_RECORD_SPAN] = sizeof(gw_span_record),
-                                                  [GW_RECORD_CUDA_CALL] = sizeof(gw_cuda_call_record),
-                                                  [GW_RECORD_CUDA_OP] = sizeof(gw_cuda_op_record),
-                                                  [GW_RECORD_CUDA_NAME] = sizeof(gw_named_record),
-                                                  [GW_RECORD_OVERHEAD] = sizeof(gw_overhead_record),
-                                                  [GW_RECORD_LOSS] = sizeof(gw_named_record),
-                                                  [GW_RECORD_CUDA_DEVICE] = sizeof(gw_cuda_device_record)};
-    return type && type < GW_RECORD_TYPES ? sizes[type] : sizeof(gw_record);
-}
-
-static read_result next_record(record_reader *reader) {
-    gw_record head;
-    if (!buffer_holds(reader, sizeof head))
-        return reader->at == reader->size && !gw_input_fault(reader->input) ? READ_END : READ_CUT_OFF;
-    memcpy(&head, reader->bytes + reader->at, sizeof head);
-    if (head.type == GW_RECORD_NONE && head.size == 0)
-        return READ_END;
-    if (head.size % 8 || head.size < least_size(head.type))
-        return READ_DAMAGE;
-    if (!buffer_holds(reader, head.size))
-        return READ_CUT_OFF;
-    memcpy(reader->record, reader->bytes + reader->at, head.size);
-    memset((char *)reader->record + head.size, 0, ZEROS);
-    reader->at += head.size;
-    return READ_RECORD;
 }
 
 /* No run lasts a year: such a time is damage. */
@@ -249,13 +183,6 @@ static uint32_t find_source(gw_recordings *all, const gw_recorded_run *run, gw_r
     return source;
 }
 
-static gw_rank_record peek_rank(record_reader *reader) {
-    gw_rank_record rank = {0};
-    if (buffer_holds(reader, sizeof rank))
-        memcpy(&rank, reader->bytes, sizeof rank);
-    return rank.head.type == GW_RECORD_RANK ? rank : (gw_rank_record){0};
-}
-
 static bool begin_process(file_state *file, gw_rank_record rank, const char *label) {
     gw_recordings *all = file->all;
     gw_trace *trace = all->trace;
@@ -275,19 +202,19 @@ static bool begin_process(file_state *file, gw_rank_record rank, const char *lab
     return !trace->exhausted;
 }
 
-static void read_records(file_state *file, record_reader *reader, const char *label) {
+static void read_records(file_state *file, gw_record_stream *reader, const char *label) {
     gw_trace *trace = file->all->trace;
-    read_result result = READ_END;
-    while (!trace->exhausted && (result = next_record(reader)) == READ_RECORD) {
+    gw_read_result result = GW_READ_END;
+    while (!trace->exhausted && (result = gw_next_record(reader)) == GW_READ_RECORD) {
         if (!add_record(file, (const gw_record *)reader->record)) {
-            result = READ_DAMAGE;
+            result = GW_READ_DAMAGE;
             break;
         }
     }
-    if (result == READ_CUT_OFF || result == READ_DAMAGE) {
+    if (result == GW_READ_CUT_OFF || result == GW_READ_DAMAGE) {
         trace->incomplete = true;
         gw_trace_warn(trace, "The recording is incomplete: %s is %s, and was read up to that point.", label,
-                      result == READ_DAMAGE ? "damaged" : "cut off");
+                      result == GW_READ_DAMAGE ? "damaged" : "cut off");
     }
 }
 
@@ -300,30 +227,18 @@ static void count_process(gw_recorded_run *run, const file_state *file, const gw
     run->untimed += file->process.untimed;
 }
 
-static gw_status read_header(gw_input *input, gw_file_header *header, gw_error *error) {
-    if (gw_input_read(input, header, sizeof *header) != sizeof *header)
-        return GW_FAIL(error, GW_ERROR_FORMAT, "the recording is cut off inside its header");
-    if (header->version > GW_FORMAT_VERSION)
-        return GW_FAIL(error, GW_ERROR_LIMIT,
-                       "the recording has format version %u, and this gpuwhy reads up to %d: upgrade it",
-                       header->version, GW_FORMAT_VERSION);
-    if (header->version == 0 || !gw_is_time(header->start))
-        return GW_FAIL(error, GW_ERROR_FORMAT, "the recording's header is damaged");
-    return GW_OK;
-}
-
 gw_status gw_read_recording(gw_recordings *all, gw_input *input, const char *label, gw_error *error) {
     gw_file_header header;
-    gw_status status = read_header(input, &header, error);
+    gw_status status = gw_read_file_header(input, &header, error);
     if (status != GW_OK)
         return status;
     gw_trace *trace = all->trace;
     file_state file = {.all = all, .start = header.start, .is_cuda = header.writer == GW_WRITER_CUDA};
-    record_reader *reader = calloc(1, sizeof *reader);
+    gw_record_stream *reader = calloc(1, sizeof *reader);
     if (!reader)
         return GW_NO_MEMORY(error);
     reader->input = input;
-    gw_rank_record rank = peek_rank(reader);
+    gw_rank_record rank = gw_peek_rank(reader);
     file.run = find_run(all, header.run, rank);
     if (!file.run || !begin_process(&file, rank, label)) {
         free(reader);

@@ -1,4 +1,4 @@
-/* Puts a relay in front of each library function of interest. It has no C library, so that it adds none to the process.
+/* Puts a stub in front of each library function of interest. It has no C library, so that it adds none to the process.
  */
 #include "record/audit.h"
 
@@ -8,59 +8,43 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-enum { SLOTS = 256, RECORDERS = 2 };
+#define SLOTS 512
+#define TEXT(number) #number
+#define AS_TEXT(number) TEXT(number)
 
-static gw_binding bindings[SLOTS];
+enum { STUB_BYTES = 16 };
+
+_Static_assert(sizeof(gw_binding) == 64, "the stubs step through the bindings by this size");
+
+__attribute__((used)) static gw_binding bindings[SLOTS];
+__attribute__((used)) static void (*_Atomic relay)(void);
 static _Atomic unsigned used;
-static const gw_library_hooks *_Atomic hooks[RECORDERS];
+static const gw_library_hooks *_Atomic hooks[GW_RECORDERS];
 
-/* On x86-64 a function ignores surplus arguments, so one signature serves all that are relayed. Those
- * beyond the real ones are whatever the registers and the caller's frame hold. */
-#define EACH(make, from)                                                                                               \
-    make(from##0), make(from##1), make(from##2), make(from##3), make(from##4), make(from##5), make(from##6),           \
-        make(from##7)
-#define WORDS(make) EACH(make, 0), EACH(make, 01), EACH(make, 02)
-#define PARAMETER(octal) uintptr_t word##octal
-#define WORD(octal) word##octal
-#define ELEMENT(octal) words[octal]
+/* A stub for each slot puts its binding in r11 and jumps on: to a recorder's relay, or while there is none, to the
+ * function itself. It leaves no frame on the stack. */
+__asm__(".text\n"
+        ".balign 16\n"
+        "stubs:\n"
+        ".set slot, 0\n"
+        ".rept " AS_TEXT(SLOTS) "\n"
+                                "  endbr64\n"
+                                "  lea bindings + 64 * slot(%rip), %r11\n"
+                                "  jmp onward\n"
+                                "  .balign 16\n"
+                                "  .set slot, slot + 1\n"
+                                ".endr\n"
+                                "onward:\n"
+                                "  mov relay(%rip), %r10\n"
+                                "  test %r10, %r10\n"
+                                "  cmovz (%r11), %r10\n"
+                                "  jmp *%r10\n");
 
-typedef int relayed(WORDS(PARAMETER), double alpha, double beta);
+extern const char stubs[] __attribute__((visibility("hidden")));
 
-__attribute__((noinline)) static int relay(const gw_binding *binding, const uintptr_t *words, double alpha, double beta,
-                                           const void *return_address) {
-    const gw_library_hooks *attached[RECORDERS] = {hooks[0], hooks[1]};
-    int64_t starts[RECORDERS];
-    for (int i = 0; i < RECORDERS; i++)
-        starts[i] = attached[i] ? attached[i]->enter(binding) : 0;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers. */
-    int result = ((relayed *)binding->target)(WORDS(ELEMENT), alpha, beta);
-    for (int i = 0; i < RECORDERS; i++)
-        if (attached[i])
-            attached[i]->leave(binding, starts[i], words, result, return_address);
-    return result;
-}
-
-/* A relay is told apart from the others only by its address, so there is one for each slot. */
-#define DEFINE(octal)                                                                                                  \
-    static int relay##octal(WORDS(PARAMETER), double alpha, double beta) {                                             \
-        return relay(&bindings[octal], (const uintptr_t[]){WORDS(WORD)}, alpha, beta, __builtin_return_address(0));    \
-    }
-#define ADDRESS(octal) relay##octal,
-#define EIGHT(make, from)                                                                                              \
-    make(from##0) make(from##1) make(from##2) make(from##3) make(from##4) make(from##5) make(from##6) make(from##7)
-#define SIXTY_FOUR(make, from)                                                                                         \
-    EIGHT(make, from##0)                                                                                               \
-    EIGHT(make, from##1)                                                                                               \
-    EIGHT(make, from##2)                                                                                               \
-    EIGHT(make, from##3) EIGHT(make, from##4) EIGHT(make, from##5) EIGHT(make, from##6) EIGHT(make, from##7)
-#define ALL(make) SIXTY_FOUR(make, 00) SIXTY_FOUR(make, 01) SIXTY_FOUR(make, 02) SIXTY_FOUR(make, 03)
-
-ALL(DEFINE)
-
-static relayed *const RELAYS[SLOTS] = {ALL(ADDRESS)};
-
-static void attach(gw_writer writer, const gw_library_hooks *recorder) {
+static void attach(gw_writer writer, const gw_library_hooks *recorder, void (*entry)(void)) {
     hooks[writer == GW_WRITER_CUDA] = recorder;
+    relay = entry;
 }
 
 static bool contains(const char *text, const char *part) {
@@ -91,7 +75,7 @@ EXPORT unsigned int la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *coo
 /* A library that was unloaded may leave its addresses to another, so the name has to agree too. */
 static bool is_bound(const gw_binding *known, const gw_binding *wanted) {
     return __atomic_load_n(&known->target, __ATOMIC_ACQUIRE) == wanted->target && known->function == wanted->function &&
-           known->type_letter == wanted->type_letter && known->wide == wanted->wide;
+           contains(known->name, wanted->name) && known->wide == wanted->wide;
 }
 
 EXPORT uintptr_t la_symbind64(Elf64_Sym *sym, unsigned int ndx, uintptr_t *refcook, uintptr_t *defcook,
@@ -106,11 +90,12 @@ EXPORT uintptr_t la_symbind64(Elf64_Sym *sym, unsigned int ndx, uintptr_t *refco
     unsigned slot = 0;
     for (; slot < used && slot < SLOTS; slot++)
         if (is_bound(&bindings[slot], &wanted))
-            return (uintptr_t)RELAYS[slot];
+            return (uintptr_t)&stubs[(size_t)slot * STUB_BYTES];
     slot = slot == SLOTS ? SLOTS : used++;
     if (slot >= SLOTS)
         return sym->st_value;
     gw_match_library_function(symname, &bindings[slot]);
+    bindings[slot].hooks = hooks;
     __atomic_store_n(&bindings[slot].target, wanted.target, __ATOMIC_RELEASE);
-    return (uintptr_t)RELAYS[slot];
+    return (uintptr_t)&stubs[(size_t)slot * STUB_BYTES];
 }

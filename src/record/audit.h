@@ -11,10 +11,11 @@
 
 #define GW_AUDIT_ATTACH "gpuwhy_audit_attach"
 
-enum { GW_MOST_ARGUMENTS = 24 };
+enum { GW_MOST_ARGUMENTS = 24, GW_RECORDERS = 2 };
 
 typedef enum {
-    GW_LIBRARY_MESSAGE,  /* An MPI call that may wait. */
+    GW_LIBRARY_MESSAGE,  /* An MPI call that sends, receives or waits. */
+    GW_LIBRARY_POLL,     /* An MPI call that tests. Its flag is where `batch` says. */
     GW_LIBRARY_BLAS,     /* Its sizes are arguments. */
     GW_LIBRARY_LT,       /* Its sizes are in layouts. */
     GW_LIBRARY_FFT_PLAN, /* Its lengths are arguments. */
@@ -27,24 +28,32 @@ typedef struct {
     const char *pattern; /* A ? stands for the letter of the type. */
     gw_library_form form;
     gw_work_kind work;
+    uint8_t arguments; /* How many there are. */
     uint8_t sizes, size_count, batch, input_type, output_type;
 } gw_library_function;
 
+typedef struct gw_library_hooks gw_library_hooks;
+
 typedef struct {
+    uintptr_t target;                       /* First, for the auditor's assembly code. */
+    const gw_library_hooks *_Atomic *hooks; /* Those of each recorder, or NULL. */
     const gw_library_function *function;
-    uintptr_t target;
-    char name[48];
+    char name[37];
+    uint8_t arguments;
     char type_letter;
     bool wide; /* Its sizes have 64 bits. */
 } gw_binding;
 
-typedef struct {
+struct gw_library_hooks {
     int64_t (*enter)(const gw_binding *binding);
     void (*leave)(const gw_binding *binding, int64_t start, const uintptr_t *arguments, int result,
                   const void *return_address);
-} gw_library_hooks;
+};
 
-/* Fills in all but the target. False if calls to the symbol are of no interest. */
+/* Not to be called from C: see relay.c. */
+void gw_relay_entry(void);
+
+/* Fills in all but the target and the hooks. False if calls to the symbol are of no interest. */
 bool gw_match_library_function(const char *symbol, gw_binding *binding);
 
 /* Told of each library as it is loaded. May not return: see audit_escape.c. */

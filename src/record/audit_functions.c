@@ -8,50 +8,102 @@
 #define SYRK GW_LIBRARY_BLAS, GW_WORK_SYRK
 
 static const gw_library_function FUNCTIONS[] = {
-    {"cublas?gemm_v2", GEMM, 3, 3, 0, 0, 0},
-    {"cublasHgemm", GEMM, 3, 3, 0, 0, 0},
-    {"cublas?gemm3m", GEMM, 3, 3, 0, 0, 0},
-    {"cublas?gemmEx", GEMM, 3, 3, 0, 8, 15},
-    {"cublasGemmEx", GEMM, 3, 3, 0, 8, 15},
-    {"cublas?gemmBatched", GEMM, 3, 3, 14, 0, 0},
-    {"cublasGemmBatchedEx", GEMM, 3, 3, 17, 8, 15},
-    {"cublas?gemmStridedBatched", GEMM, 3, 3, 17, 0, 0},
-    {"cublasGemmStridedBatchedEx", GEMM, 3, 3, 20, 8, 17},
-    {"cublas?gemv_v2", GEMV, 2, 2, 0, 0, 0},
-    {"cublas?gemvBatched", GEMV, 2, 2, 12, 0, 0},
-    {"cublas?gemvStridedBatched", GEMV, 2, 2, 15, 0, 0},
-    {"cublas?syrk_v2", SYRK, 3, 2, 0, 0, 0},
-    {"cublas?syrkEx", SYRK, 3, 2, 0, 7, 11},
-    {"cublasLtMatmul", GW_LIBRARY_LT, GW_WORK_GEMM, 0, 0, 0, 4, 11},
-    {"cufftPlan1d", GW_LIBRARY_FFT_PLAN, GW_WORK_FFT, 1, 1, 3, 2, 0},
-    {"cufftPlan2d", GW_LIBRARY_FFT_PLAN, GW_WORK_FFT, 1, 2, 0, 3, 0},
-    {"cufftPlan3d", GW_LIBRARY_FFT_PLAN, GW_WORK_FFT, 1, 3, 0, 4, 0},
-    {"cufftMakePlan1d", GW_LIBRARY_FFT_PLAN, GW_WORK_FFT, 1, 1, 3, 2, 0},
-    {"cufftMakePlan2d", GW_LIBRARY_FFT_PLAN, GW_WORK_FFT, 1, 2, 0, 3, 0},
-    {"cufftMakePlan3d", GW_LIBRARY_FFT_PLAN, GW_WORK_FFT, 1, 3, 0, 4, 0},
-    {"cufftPlanMany", GW_LIBRARY_FFT_MANY, GW_WORK_FFT, 2, 0, 10, 9, 0},
-    {"cufftMakePlanMany", GW_LIBRARY_FFT_MANY, GW_WORK_FFT, 2, 0, 10, 9, 0},
-    {"cufftXtMakePlanMany", GW_LIBRARY_FFT_MANY, GW_WORK_FFT, 2, 0, 11, 6, 10},
-    {"cufftDestroy", GW_LIBRARY_FFT_PLAN, GW_WORK_NONE, 0, 0, 0, 0, 0},
-    {"cufftExec?2?", GW_LIBRARY_FFT_RUN, GW_WORK_FFT, 0, 0, 0, 0, 0},
-    {"cufftXtExec", GW_LIBRARY_FFT_RUN, GW_WORK_FFT, 0, 0, 0, 0, 0},
+    {"cublas?gemm_v2", GEMM, 14, 3, 3, 0, 0, 0},
+    {"cublasHgemm", GEMM, 14, 3, 3, 0, 0, 0},
+    {"cublas?gemm3m", GEMM, 14, 3, 3, 0, 0, 0},
+    {"cublas?gemmEx", GEMM, 17, 3, 3, 0, 8, 15},
+    {"cublasGemmEx", GEMM, 19, 3, 3, 0, 8, 15},
+    {"cublas?gemmBatched", GEMM, 15, 3, 3, 14, 0, 0},
+    {"cublasGemmBatchedEx", GEMM, 20, 3, 3, 17, 8, 15},
+    {"cublas?gemmStridedBatched", GEMM, 18, 3, 3, 17, 0, 0},
+    {"cublasGemmStridedBatchedEx", GEMM, 23, 3, 3, 20, 8, 17},
+    {"cublas?gemv_v2", GEMV, 12, 2, 2, 0, 0, 0},
+    {"cublas?gemvBatched", GEMV, 13, 2, 2, 12, 0, 0},
+    {"cublas?gemvStridedBatched", GEMV, 16, 2, 2, 15, 0, 0},
+    {"cublas?syrk_v2", SYRK, 11, 3, 2, 0, 0, 0},
+    {"cublas?syrkEx", SYRK, 13, 3, 2, 0, 7, 11},
+    {"cublasLtMatmul", GW_LIBRARY_LT, GW_WORK_GEMM, 16, 0, 0, 0, 4, 11},
+    {"cufftPlan1d", GW_LIBRARY_FFT_PLAN, GW_WORK_FFT, 4, 1, 1, 3, 2, 0},
+    {"cufftPlan2d", GW_LIBRARY_FFT_PLAN, GW_WORK_FFT, 4, 1, 2, 0, 3, 0},
+    {"cufftPlan3d", GW_LIBRARY_FFT_PLAN, GW_WORK_FFT, 5, 1, 3, 0, 4, 0},
+    {"cufftMakePlan1d", GW_LIBRARY_FFT_PLAN, GW_WORK_FFT, 5, 1, 1, 3, 2, 0},
+    {"cufftMakePlan2d", GW_LIBRARY_FFT_PLAN, GW_WORK_FFT, 5, 1, 2, 0, 3, 0},
+    {"cufftMakePlan3d", GW_LIBRARY_FFT_PLAN, GW_WORK_FFT, 6, 1, 3, 0, 4, 0},
+    {"cufftPlanMany", GW_LIBRARY_FFT_MANY, GW_WORK_FFT, 11, 2, 0, 10, 9, 0},
+    {"cufftMakePlanMany", GW_LIBRARY_FFT_MANY, GW_WORK_FFT, 12, 2, 0, 10, 9, 0},
+    {"cufftXtMakePlanMany", GW_LIBRARY_FFT_MANY, GW_WORK_FFT, 14, 2, 0, 11, 6, 10},
+    {"cufftDestroy", GW_LIBRARY_FFT_PLAN, GW_WORK_NONE, 1, 0, 0, 0, 0, 0},
+    {"cufftExec?2?", GW_LIBRARY_FFT_RUN, GW_WORK_FFT, 4, 0, 0, 0, 0, 0},
+    {"cufftXtExec", GW_LIBRARY_FFT_RUN, GW_WORK_FFT, 4, 0, 0, 0, 0, 0},
     /* CLBlast takes alpha and beta by value, in registers of their own. Its complex and half forms pass them in other
      * ways, and are left alone. */
-    {"CLBlastSgemm", GEMM, 3, 3, 0, 0, 0},
-    {"CLBlastDgemm", GEMM, 3, 3, 0, 0, 0},
-    {"CLBlast?gemmBatched", GEMM, 3, 3, 17, 0, 0},
-    {"CLBlastSgemmStridedBatched", GEMM, 3, 3, 18, 0, 0},
-    {"CLBlastDgemmStridedBatched", GEMM, 3, 3, 18, 0, 0},
-    {"CLBlastSgemv", GEMV, 2, 2, 0, 0, 0},
-    {"CLBlastDgemv", GEMV, 2, 2, 0, 0, 0},
-    {"CLBlastSsyrk", SYRK, 3, 2, 0, 0, 0},
-    {"CLBlastDsyrk", SYRK, 3, 2, 0, 0, 0},
+    {"CLBlastSgemm", GEMM, 18, 3, 3, 0, 0, 0},
+    {"CLBlastDgemm", GEMM, 18, 3, 3, 0, 0, 0},
+    {"CLBlast?gemmBatched", GEMM, 20, 3, 3, 17, 0, 0},
+    {"CLBlastSgemmStridedBatched", GEMM, 21, 3, 3, 18, 0, 0},
+    {"CLBlastDgemmStridedBatched", GEMM, 21, 3, 3, 18, 0, 0},
+    {"CLBlastSgemv", GEMV, 15, 2, 2, 0, 0, 0},
+    {"CLBlastDgemv", GEMV, 15, 2, 2, 0, 0, 0},
+    {"CLBlastSsyrk", SYRK, 13, 3, 2, 0, 0, 0},
+    {"CLBlastDsyrk", SYRK, 13, 3, 2, 0, 0, 0},
 };
 
-static const char *const MESSAGES[] = {
-    "Barrier",  "Wait",      "Waitall", "Waitany", "Waitsome",       "Recv",      "Send",      "Ssend",
-    "Sendrecv", "Probe",     "Bcast",   "Reduce",  "Reduce_scatter", "Allreduce", "Allgather", "Allgatherv",
-    "Alltoall", "Alltoallv", "Gather",  "Gatherv", "Scatter",        "Scatterv",  "Win_fence"};
+/* With their numbers of arguments. A non-blocking form, such as Isend, has at most one more. */
+static const struct {
+    const char *name;
+    uint8_t arguments;
+} MESSAGES[] = {{"Barrier", 1},
+                {"Bcast", 5},
+                {"Reduce", 7},
+                {"Reduce_scatter", 6},
+                {"Reduce_scatter_block", 6},
+                {"Allreduce", 6},
+                {"Scan", 6},
+                {"Exscan", 6},
+                {"Allgather", 7},
+                {"Allgatherv", 8},
+                {"Alltoall", 7},
+                {"Alltoallv", 9},
+                {"Alltoallw", 9},
+                {"Gather", 8},
+                {"Gatherv", 9},
+                {"Scatter", 8},
+                {"Scatterv", 9},
+                {"Neighbor_allgather", 7},
+                {"Neighbor_allgatherv", 8},
+                {"Neighbor_alltoall", 7},
+                {"Neighbor_alltoallv", 9},
+                {"Neighbor_alltoallw", 9},
+                {"Send", 6},
+                {"Ssend", 6},
+                {"Bsend", 6},
+                {"Rsend", 6},
+                {"Recv", 7},
+                {"Wait", 2},
+                {"Waitall", 3},
+                {"Waitany", 4},
+                {"Waitsome", 5},
+                {"Sendrecv", 12},
+                {"Sendrecv_replace", 9},
+                {"Probe", 4},
+                {"Mprobe", 5},
+                {"Mrecv", 5},
+                {"Start", 1},
+                {"Startall", 2},
+                {"Put", 8},
+                {"Get", 8},
+                {"Accumulate", 9},
+                {"Win_fence", 2},
+                {"Win_flush", 2},
+                {"Win_flush_all", 1},
+                {"Win_unlock", 2},
+                {"Win_wait", 1}};
+
+static const gw_library_function POLLS[] = {{"Test", GW_LIBRARY_POLL, .arguments = 3, .batch = 1},
+                                            {"Testall", GW_LIBRARY_POLL, .arguments = 4, .batch = 2},
+                                            {"Testany", GW_LIBRARY_POLL, .arguments = 5, .batch = 3},
+                                            {"Testsome", GW_LIBRARY_POLL, .arguments = 5, .batch = 2},
+                                            {"Iprobe", GW_LIBRARY_POLL, .arguments = 5, .batch = 3}};
 
 /* What follows the pattern in the symbol, or NULL if the symbol does not start with it. */
 static const char *after(const char *symbol, const char *pattern) {
@@ -72,10 +124,12 @@ static bool bind(const char *name, const gw_library_function *function, gw_bindi
         binding->name[length] = name[length];
     binding->name[length] = '\0';
     binding->function = function;
+    binding->arguments = function->arguments;
     return true;
 }
 
-/* CLBlast's C++ functions, as in _ZN7clblast4GemmIfEE, take their sizes in the same places as its C functions. */
+/* CLBlast's C++ functions, as in _ZN7clblast4GemmIfEE, take their sizes in the same places as its C functions. Gemm
+ * has one argument more, which is counted for both. */
 static const char *c_name_of(const char *symbol) {
     static const char *const names[][2] = {{"4GemmIfEE", "CLBlastSgemm"}, {"4GemmIdEE", "CLBlastDgemm"},
                                            {"4GemvIfEE", "CLBlastSgemv"}, {"4GemvIdEE", "CLBlastDgemv"},
@@ -87,13 +141,28 @@ static const char *c_name_of(const char *symbol) {
     return symbol;
 }
 
-bool gw_match_library_function(const char *symbol, gw_binding *binding) {
+static bool match_mpi(const char *symbol, const char *call, gw_binding *binding) {
     static const gw_library_function message = {.form = GW_LIBRARY_MESSAGE};
+    for (size_t i = 0; i < sizeof POLLS / sizeof *POLLS; i++)
+        if (is(call, POLLS[i].pattern))
+            return bind(symbol, &POLLS[i], binding);
+    for (size_t i = 0; i < sizeof MESSAGES / sizeof *MESSAGES; i++) {
+        const char *name = MESSAGES[i].name;
+        bool immediate = call[0] == 'I' && call[1] == name[0] - 'A' + 'a' && is(call + 2, name + 1);
+        if (!immediate && !is(call, name))
+            continue;
+        bind(symbol, &message, binding);
+        binding->arguments = MESSAGES[i].arguments + immediate;
+        return true;
+    }
+    return false;
+}
+
+bool gw_match_library_function(const char *symbol, gw_binding *binding) {
     /* Fortran's bindings go to the profiling names. */
     const char *mpi = symbol + (*symbol == 'P'), *call = after(mpi, "MPI_");
-    for (size_t i = 0; call && i < sizeof MESSAGES / sizeof *MESSAGES; i++)
-        if (is(call, MESSAGES[i]))
-            return bind(mpi, &message, binding);
+    if (call)
+        return match_mpi(mpi, call, binding);
     symbol = c_name_of(symbol);
     bool clblast = after(symbol, "CLBlast");
     for (size_t i = 0; (clblast || after(symbol, "cu")) && i < sizeof FUNCTIONS / sizeof *FUNCTIONS; i++) {

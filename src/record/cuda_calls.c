@@ -32,7 +32,11 @@ typedef struct {
     int kind;
 } arguments;
 
-enum { MOST_IDS = 2048, MOST_DEPTH = 8 };
+enum { MOST_IDS = 2048, MOST_DEPTH = 8, MOST_DELICATE = 256 };
+
+typedef struct {
+    uint64_t start, size;
+} range;
 
 /* Matched in order against the name after "cuda" or "cu". A name that ends in _ must end there, but for its version. */
 static const struct {
@@ -87,6 +91,8 @@ static const struct {
              {"ModuleLoad", SITED},
              {"LibraryLoad", SITED}};
 
+static range delicate[MOST_DELICATE];
+static _Atomic unsigned delicate_count;
 static uint8_t roles[2][MOST_IDS];
 static _Thread_local struct {
     unsigned depth, hidden;
@@ -134,6 +140,24 @@ void gw_show_cuda_calls(void) {
     self.hidden--;
 }
 
+/* Reading write-combined memory is very slow, and reading managed memory moves it to the host. */
+static void note_delicate(const char *function, void *const *words, const gw_cuda_call_record *record) {
+    bool combined = strstr(function, "HostAlloc") && ((uintptr_t)words[2] & cudaHostAllocWriteCombined);
+    if (!combined && !strstr(function, "Managed"))
+        return;
+    unsigned index = delicate_count++;
+    if (index < MOST_DELICATE)
+        delicate[index] = (range){record->address, (uint64_t)record->bytes};
+}
+
+static bool is_delicate(uint64_t address) {
+    unsigned count = delicate_count;
+    for (unsigned i = 0; i < count && i < MOST_DELICATE; i++)
+        if (address - delicate[i].start < delicate[i].size)
+            return true;
+    return count > MOST_DELICATE;
+}
+
 /* With unified addressing a copy works even if its stated direction is wrong, so the source may be device memory. */
 static bool is_readable(void *data, size_t size) {
     char bytes[2];
@@ -146,7 +170,7 @@ static void describe_copy(const arguments *given, bool up, gw_cuda_call_record *
     record->address = (uintptr_t)given->first;
     record->source = (uintptr_t)given->second;
     record->bytes = (int64_t)given->size;
-    if (up && given->size >= LEAST_SAMPLED && is_readable(given->second, given->size))
+    if (up && given->size >= LEAST_SAMPLED && !is_delicate(record->source) && is_readable(given->second, given->size))
         record->digest = gw_upload_digest(given->second, given->size);
 }
 
@@ -164,6 +188,7 @@ static void describe(role what, const CUpti_CallbackData *call, gw_cuda_call_rec
     if (what == ALLOCATES) {
         record->address = words[0] ? *(const uint64_t *)words[0] : 0;
         record->bytes = (int64_t)(uintptr_t)words[1];
+        note_delicate(call->functionName, words, record);
     } else if (what == FREES) {
         record->address = (uintptr_t)words[0];
     } else if (what == COPIES || what == UPLOADS || what == DOWNLOADS) {

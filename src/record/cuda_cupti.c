@@ -13,6 +13,9 @@ enum { OLDEST = 12, NEWEST = 13, MOST_FOLDERS = 8 };
 
 gw_cupti_functions gw_cupti;
 
+static const char *const INSIDE[] = {
+    "lib", "lib64", "extras/CUPTI/lib64", "targets/*/lib", "lib/python*/*-packages/nvidia/*/lib", NULL};
+
 typedef struct {
     CUpti_CallbackFunc callback;
     CUpti_SubscriberHandle *subscriber;
@@ -93,22 +96,25 @@ static int note_folder(struct dl_phdr_info *module, size_t size, void *context) 
     return 0;
 }
 
-static void try_version(search *self, int major) {
+static void try_programs_own(search *self, int major) {
     static const char *const beside[] = {".", "../../cuda_cupti/lib", "../extras/CUPTI/lib64",
                                          "../../../extras/CUPTI/lib64", NULL};
-    static const char *const inside[] = {
-        "lib", "lib64", "extras/CUPTI/lib64", "targets/*/lib", "lib/python*/*-packages/nvidia/*/lib", NULL};
-    static const char *const roots[] = {"VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"};
-    char name[32], prefix[PATH_MAX];
-    snprintf(name, sizeof name, "libcupti.so.%d", major);
+    char prefix[PATH_MAX];
     for (size_t i = 0; i < self->folder_count; i++)
         try_under(self, self->folders[i], beside, major);
-    for (size_t i = 0; i < sizeof roots / sizeof *roots; i++)
-        try_under(self, getenv(roots[i]), inside, major);
+    try_under(self, getenv("VIRTUAL_ENV"), INSIDE, major);
+    try_under(self, getenv("CONDA_PREFIX"), INSIDE, major);
     if (realpath("/proc/self/exe", prefix) && strstr(prefix, "/bin/python")) {
         *strstr(prefix, "/bin/python") = '\0';
-        try_under(self, prefix, inside, major);
+        try_under(self, prefix, INSIDE, major);
     }
+}
+
+static void try_systems(search *self, int major) {
+    char name[32];
+    snprintf(name, sizeof name, "libcupti.so.%d", major);
+    try_under(self, getenv("CUDA_HOME"), INSIDE, major);
+    try_under(self, getenv("CUDA_PATH"), INSIDE, major);
     try_library(self, name, 0);
     try_under(self, "/usr/local", (const char *[]){"cuda*/lib64", "cuda*/lib", "cuda*/extras/CUPTI/lib64", NULL},
               major);
@@ -149,8 +155,11 @@ bool gw_subscribe(CUpti_CallbackFunc callback, CUpti_SubscriberHandle *subscribe
         try_library(&self, "libcupti.so.13", RTLD_NOLOAD);
         try_library(&self, "libcupti.so.12", RTLD_NOLOAD);
         dl_iterate_phdr(note_folder, &self);
+        /* The program's own suits its card, which a newer one on the system may no longer support. */
         for (int major = newest; major >= OLDEST; major--)
-            try_version(&self, major);
+            try_programs_own(&self, major);
+        for (int major = newest; major >= OLDEST; major--)
+            try_systems(&self, major);
     }
     dlerror();
     if (!self.found || self.result != CUPTI_SUCCESS)

@@ -3,7 +3,6 @@
 #include "record/cuda.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,16 +51,6 @@ static void *keep_flushing(void *unused) {
     return unused;
 }
 
-static void start_thread(void) {
-    sigset_t all, before;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&thread, NULL, keep_flushing, NULL) == 0)
-        pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 /* In a forked child CUPTI's threads are gone, and a flush would never return. */
 static void finish(void) {
     if (getpid() != owner || !gw_lock_at_exit(&flush_lock))
@@ -84,7 +73,7 @@ static void start(void) {
         return;
     gw_watch_cuda_calls(subscriber);
     atexit(finish);
-    start_thread();
+    gw_start_thread(keep_flushing);
     own.end = gw_now();
     gw_write(GW_RECORD_OVERHEAD, &own, sizeof own, NULL, 0);
 }

@@ -121,11 +121,27 @@ static void recall_plan(int handle, gw_span_record *span) {
 }
 
 static bool is_ours(const gw_binding *binding) {
-    return binding->function->form == GW_LIBRARY_MESSAGE || (binding->name[0] == 'c') == (own_writer == GW_WRITER_CUDA);
+    return binding->name[0] == 'M' || (binding->name[0] == 'c') == (own_writer == GW_WRITER_CUDA);
 }
 
 static int64_t enter(const gw_binding *binding) {
     return is_ours(binding) && depth++ == 0 ? gw_now() : 0;
+}
+
+/* Polls with no work between them are one wait, whether they spin or nap. Gives its start once a poll succeeds, and 0
+ * until then. */
+static int64_t end_of_polling(const gw_binding *binding, const uintptr_t *arguments, int64_t start, int64_t end) {
+    enum { MOST_WORK_NS = 100000, MOST_PAUSE_NS = 20000000 };
+    static _Thread_local int64_t first, last, last_cpu;
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    int64_t cpu = used.tv_sec * 1000000000 + used.tv_nsec;
+    bool continues = start - last < MOST_PAUSE_NS && cpu - last_cpu - (end - start) < MOST_WORK_NS;
+    bool succeeded = *(const int *)pointer(arguments[binding->function->batch]) != 0;
+    first = continues ? first : start;
+    last = succeeded ? 0 : end;
+    last_cpu = cpu;
+    return succeeded ? first : 0;
 }
 
 /* One library function often calls another, and only the outer one counts. */
@@ -137,6 +153,10 @@ static void leave(const gw_binding *binding, int64_t start, const uintptr_t *arg
     int64_t end = gw_now();
     gw_span_record span = {0};
     gw_library_form form = binding->function->form;
+    if (form == GW_LIBRARY_POLL)
+        start = result == 0 ? end_of_polling(binding, arguments, start, end) : 0;
+    if (start == 0)
+        return;
     if (form == GW_LIBRARY_BLAS)
         read_blas(binding, arguments, &span);
     else if (form == GW_LIBRARY_LT && result == 0)
@@ -154,16 +174,17 @@ static void leave(const gw_binding *binding, int64_t start, const uintptr_t *arg
 }
 
 /* Stands in for the auditor's function where there is no auditor. */
-__attribute__((visibility("default"))) void gpuwhy_audit_attach(gw_writer writer, const gw_library_hooks *hooks);
-void gpuwhy_audit_attach(gw_writer writer, const gw_library_hooks *hooks) {
-    (void)writer, (void)hooks;
+__attribute__((visibility("default"))) void gpuwhy_audit_attach(gw_writer writer, const gw_library_hooks *hooks,
+                                                                void (*entry)(void));
+void gpuwhy_audit_attach(gw_writer writer, const gw_library_hooks *hooks, void (*entry)(void)) {
+    (void)writer, (void)hooks, (void)entry;
 }
 
 void gw_record_library_calls(gw_writer writer) {
     static const gw_library_hooks hooks = {enter, leave};
-    void (*attach)(gw_writer, const gw_library_hooks *);
+    __typeof__(gpuwhy_audit_attach) *attach;
     own_writer = writer;
     *(void **)&attach = symbol_beside(&hooks, GW_AUDIT_ATTACH);
     if (attach)
-        attach(writer, &hooks);
+        attach(writer, &hooks, gw_relay_entry);
 }

@@ -4,7 +4,6 @@
  * outstanding. Callbacks would delay the driver's own threads, and can arrive after the program has exited. */
 #include "record/opencl.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -153,18 +152,9 @@ static void *watch_in_background(void *unused) {
     return unused;
 }
 
-/* The thread blocks every signal, so that none meant for the program is delivered to it. */
 static void start_thread(void) {
-    sigset_t all, before;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&thread, NULL, watch_in_background, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started) {
-        pthread_detach(thread);
+    if (gw_start_thread(watch_in_background))
         return;
-    }
     pthread_mutex_lock(&arrivals_lock);
     thread_runs = false;
     pthread_mutex_unlock(&arrivals_lock);

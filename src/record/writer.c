@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -249,6 +250,18 @@ bool gw_writer_open(gw_writer writer) {
     pthread_atfork(NULL, NULL, start_again_in_child);
     gw_sample_cpu(gw_now());
     return true;
+}
+
+bool gw_start_thread(void *(*run)(void *)) {
+    sigset_t all, before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&thread, NULL, run, NULL) == 0;
+    if (started)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
 }
 
 bool gw_lock_at_exit(pthread_mutex_t *mutex) {

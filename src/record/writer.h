@@ -21,6 +21,9 @@ static inline int64_t gw_now(void) {
  * interrupted the holder. */
 bool gw_lock_at_exit(pthread_mutex_t *mutex);
 
+/* Starts a detached thread that takes none of the program's signals. */
+bool gw_start_thread(void *(*run)(void *));
+
 /* False if the program was not started by gpuwhy. */
 bool gw_writer_open(gw_writer writer);
 

@@ -56,16 +56,17 @@ static bool merge_rule(const job *self, uint32_t rule, gw_finding *merged) {
 
 static void merge_totals(const job *self) {
     gw_report *report = self->merge->report;
-    uint32_t hiding = 1U << gw_rule_index(&GW_EXPOSED_COMMUNICATION);
     int64_t total = self->longest, other_host = INT64_MAX;
     for (const gw_merged_part *part = self->merge->parts.at; part < self->merge->parts.at + self->merge->parts.count;
          part++) {
         if (part->device_count == 0)
             continue;
-        total = gw_min(total, gain_of(self, part, part->findings.total_saving_ns, part->findings.in_total & hiding));
+        total = gw_min(total, gain_of(self, part, part->findings.total_saving_ns, false));
         if (part->host_speed_ns != GW_UNKNOWN)
             other_host = gw_min(other_host, part->length - part->host_speed_ns + slack_of(self, part));
     }
+    for (const gw_finding *each = report->findings.at; each < report->findings.at + report->findings.shown; each++)
+        total = each->guess ? total : gw_max(total, each->saving_ns);
     report->findings.in_total = gw_counted_rules(&report->findings);
     report->findings.total_saving_ns = !report->verdict ? GW_UNKNOWN : report->findings.in_total ? total : 0;
     if (report->verdict && other_host != INT64_MAX)
@@ -83,6 +84,8 @@ void gw_merge_findings(gw_merge *merge) {
             continue;
         finding.shown &=
             report->verdict || report->options.all || (finding.saving_ns == GW_UNKNOWN && !finding.unpriced);
+        if (rule == gw_rule_index(&GW_EXPOSED_COMMUNICATION))
+            finding.guess = !report->verdict || !gw_has_all_ranks(&report->evidence);
         gw_add_finding(&report->findings, &finding);
     }
     merge_totals(&self);

@@ -22,12 +22,17 @@ static bool word_gaps(gw_report *report) {
 static void warn_about_ranks(gw_report *report) {
     const gw_trace *trace = report->trace;
     gw_map seen = {0};
-    int64_t ranks = 0;
+    int64_t ranks = 0, repeated = GW_UNKNOWN;
     for (const gw_source *source = trace->sources.at; source < trace->sources.at + trace->sources.count; source++) {
-        if (source->rank != GW_UNKNOWN)
-            gw_map_seen(&seen, (uint64_t)source->rank);
+        if (source->rank != GW_UNKNOWN && gw_map_seen(&seen, (uint64_t)source->rank))
+            repeated = source->rank;
         ranks = gw_max(ranks, source->ranks);
     }
+    if (repeated != GW_UNKNOWN)
+        gw_report_warn(report,
+                       "Several inputs are rank %lld, so the ranks are not compared, and each input counts as a "
+                       "device. Give one file for each rank.",
+                       (long long)repeated);
     if (seen.count > 1 && (int64_t)seen.count < ranks)
         gw_report_warn(report, "Only %s of the job's %s are here.", gw_count_words((int64_t)seen.count).text,
                        gw_counted(ranks, "rank").text);

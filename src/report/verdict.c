@@ -90,7 +90,7 @@ static const char *sentence(judge *self) {
     gw_arena *arena = &self->report->arena;
     self->report->healthy = gw_share(self->time_ns[GW_TIME_KERNEL], self->length) >= KEPT_BUSY;
     self->report->healthy_once_started = gw_share(sum->steady_ns[GW_TIME_KERNEL], sum->steady_length) >= KEPT_BUSY;
-    if (sum->startup_ns < self->length / 2 || sum->steady_length == 0) {
+    if (sum->steady_length > self->length / 2 || sum->steady_length == 0) {
         const char *text = clause(self);
         return *text ? gw_arena_format(arena, "%c%s.", *text - 'a' + 'A', text + 1) : text;
     }
@@ -98,7 +98,11 @@ static const char *sentence(judge *self) {
     judge steady = *self;
     steady.time_ns = sum->steady_ns;
     steady.length = sum->steady_length;
-    return gw_arena_format(arena, "Start-up takes %s of the run; after it, %s.", startup.text, clause(&steady));
+    if (sum->startup_ns >= self->length / 2)
+        return gw_arena_format(arena, "Start-up takes %s of the run; after it, %s.", startup.text, clause(&steady));
+    return gw_arena_format(arena,
+                           "Start-up and the time after the last device work take %s of the run; between them, %s.",
+                           percent(self, self->length - sum->steady_length).text, clause(&steady));
 }
 
 static void warn_about_unseen(gw_report *report, int64_t whole) {

@@ -50,6 +50,17 @@ static void hide_messages(search *self) {
     }
 }
 
+bool gw_has_all_ranks(const gw_evidence *evidence) {
+    int64_t working = 0, ranks = 2;
+    gw_map seen = {0};
+    for (uint32_t i = 0; i < evidence->account->device_count; i++) {
+        uint32_t source = evidence->trace->devices.at[evidence->account->devices[i].device].source;
+        working += !gw_map_seen(&seen, source);
+        ranks = gw_max(ranks, evidence->trace->sources.at[source].ranks);
+    }
+    return gw_map_free(&seen) && working >= ranks;
+}
+
 static bool examine(const gw_case *self, gw_finding *finding) {
     const gw_device_account *sum = &self->evidence->account->sum;
     int64_t waiting = sum->steady_length - gw_own_time(sum);
@@ -65,6 +76,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     if (top.ns == 0)
         return false;
     int64_t devices = self->evidence->account->device_count;
+    finding->guess = !gw_has_all_ranks(self->evidence);
     finding->where = top.example ? gw_text(self->trace, top.example) : NULL;
     finding->evidence =
         gw_say(self,

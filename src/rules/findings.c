@@ -1,3 +1,4 @@
+/* Runs the rules, and prices what they find. */
 #include "rules/rule.h"
 
 #include <string.h>
@@ -25,13 +26,6 @@ uint32_t gw_rule_named(const char *code, size_t length) {
 
 uint32_t gw_rule_index(const gw_rule *rule) {
     return gw_rule_named(rule->code, strlen(rule->code));
-}
-
-const gw_finding *gw_finding_of(const gw_findings *findings, uint32_t rule) {
-    for (uint32_t i = 0; i < findings->count; i++)
-        if (findings->at[i].rule == rule)
-            return &findings->at[i];
-    return NULL;
 }
 
 typedef struct {
@@ -162,33 +156,6 @@ static int64_t saving_of(pricer *self, gw_rule_set rules) {
 int64_t gw_saving_of(const gw_evidence *evidence, gw_rule_set rules) {
     pricer self;
     return open_pricer(evidence, &self) ? saving_of(&self, rules) : GW_UNKNOWN;
-}
-
-static bool comes_before(const gw_finding *a, const gw_finding *b) {
-    if (a->shown != b->shown)
-        return a->shown;
-    return a->guess != b->guess ? b->guess : a->saving_ns > b->saving_ns;
-}
-
-void gw_add_finding(gw_findings *findings, const gw_finding *finding) {
-    const gw_finding *old = gw_finding_of(findings, finding->rule);
-    if (old) {
-        size_t index = (size_t)(old - findings->at);
-        findings->shown -= old->shown;
-        memmove(&findings->at[index], old + 1, (--findings->count - index) * sizeof *old);
-    }
-    uint32_t place = findings->count++;
-    for (; place > 0 && comes_before(finding, &findings->at[place - 1]); place--)
-        findings->at[place] = findings->at[place - 1];
-    findings->at[place] = *finding;
-    findings->shown += finding->shown;
-}
-
-gw_rule_set gw_counted_rules(const gw_findings *findings) {
-    gw_rule_set rules = 0;
-    for (const gw_finding *finding = findings->at; finding < findings->at + findings->shown; finding++)
-        rules |= !finding->guess && finding->saving_ns > 0 ? 1U << finding->rule : 0;
-    return rules;
 }
 
 /* A symptom is much smaller than the first finding, and has nothing left to gain once the others are fixed. */

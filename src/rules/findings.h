@@ -46,6 +46,9 @@ void gw_find(const gw_evidence *evidence, bool trusted, bool all, gw_findings *f
 /* Adds the findings that compare devices or ranks, which need only the accounts. gw_find ends with this. */
 void gw_compare_devices(const gw_evidence *evidence, bool trusted, bool all, gw_findings *findings);
 
+/* Whether the accounts cover a whole job of several ranks. Only then can waiting be told from transferring. */
+bool gw_has_all_ranks(const gw_evidence *evidence);
+
 /* Puts a finding in its place by rank, instead of any earlier one of its rule. */
 void gw_add_finding(gw_findings *findings, const gw_finding *finding);
 

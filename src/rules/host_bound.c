@@ -1,7 +1,5 @@
 /* The device starves while the host computes or loads data. */
-#include "rules/rule.h"
-
-#include "base/hash.h"
+#include "rules/starvation.h"
 
 #include <stdlib.h>
 
@@ -9,18 +7,17 @@
 #define LEAST_CODE (50 * GW_US)
 #define LEAST_SCRIPT GW_MS
 
-enum { LOADER_WORKERS = 4, MOST_CPU_LOOKUPS = 20000 };
-
-enum { IN_LOADER, IN_CODE, IN_OPERATORS };
+enum { LOADER_WORKERS = 4 };
 
 typedef struct {
     int64_t loader, code;
+    int64_t waiting; /* For other ranks. It cannot be moved, and the code cannot hide behind it. */
 } movable;
 
 /* The part of the host's time before a call that another thread could do: the loader, and code outside operators. */
 static movable movable_before(const gw_case *self, uint32_t index) {
     const gw_call *call = &self->trace->calls.at[index];
-    int64_t gap = self->graph->lead[gw_call_start(index)], loader = 0, code = 0;
+    int64_t gap = self->graph->lead[gw_call_start(index)], loader = 0, code = 0, waiting = 0;
     /* A thread that never launches, such as a library's watchdog, keeps no device waiting. Code that works on a
      * result and sends it back has to come between the two. */
     if (!self->feeds[call->thread] || (call->flags & GW_CALL_ROUND_TRIP))
@@ -29,10 +26,11 @@ static movable movable_before(const gw_case *self, uint32_t index) {
     for (int64_t now = call->start - gap, until; gap >= LEAST_CODE && now < call->start; now = until) {
         const gw_span *span = gw_span_at(self->trace, call->thread, now, &until);
         int64_t part = gw_window_part(self->evidence->window, now, gw_min(until, call->start));
+        waiting += span && span->kind == GW_SPAN_MESSAGE ? part : 0;
         loader += span && span->loader ? part : 0;
         code += !span || (!span->loader && !span->outer_op && span->kind != GW_SPAN_MESSAGE) ? part : 0;
     }
-    return (movable){loader, code >= least ? code : 0};
+    return (movable){loader, code >= least ? code : 0, waiting};
 }
 
 static int64_t starved_time(const gw_case *self) {
@@ -67,6 +65,7 @@ static void overlap_thread(const gw_case *self, const gw_thread *thread, bool mo
     for (uint32_t i = thread->first_call; i < thread->first_call + thread->call_count; i++) {
         const gw_call *call = &self->trace->calls.at[i];
         movable piece = gw_is_steady(self, call) ? movable_before(self, i) : (movable){0};
+        moved += piece.waiting;
         bool loads = piece.loader > piece.code || !moves_code;
         int64_t length = loads ? piece.loader : piece.code;
         /* Code that follows a download may need it. */
@@ -98,71 +97,6 @@ static void overlap_thread(const gw_case *self, const gw_thread *thread, bool mo
     free(last.at);
 }
 
-typedef struct {
-    const gw_case *subject;
-    const gw_device_account *device;
-    gw_tally kinds, places;
-    GW_ARRAY(gw_activity) activities; /* For each row of `places`. */
-    int64_t sampled_ns, cpu_ns, lookups;
-} starvation;
-
-static void sample_cores(starvation *self, int64_t start, int64_t end) {
-    const gw_trace *trace = self->subject->trace;
-    bool sampled = false;
-    for (uint32_t i = 0; i < trace->processes.count && self->lookups < MOST_CPU_LOOKUPS; i++, self->lookups++) {
-        gw_cpu_sample used;
-        if (trace->processes.at[i].source != trace->devices.at[self->device->device].source ||
-            !gw_cpu_between(trace, i, start, end, &used))
-            continue;
-        self->cpu_ns = gw_add(self->cpu_ns, gw_max(0, used.user_ns + used.system_ns));
-        sampled = true;
-    }
-    self->sampled_ns += sampled ? end - start : 0;
-}
-
-static int kind_of(gw_activity activity) {
-    return activity.what == GW_DATA_LOADER ? IN_LOADER : gw_activity_is_code(activity) ? IN_CODE : IN_OPERATORS;
-}
-
-static void add_idle(void *context, const gw_idle *idle) {
-    starvation *self = context;
-    int64_t start = gw_max(idle->start, self->device->steady_start), end = gw_min(idle->end, self->device->steady_end);
-    int64_t length = idle->kind == GW_TIME_HOST ? gw_window_part(self->subject->evidence->window, start, end) : 0;
-    if (length == 0)
-        return;
-    gw_activity activity = idle->activity;
-    gw_tally_add(&self->kinds, (uint64_t)kind_of(activity), length, 0);
-    uint64_t key = gw_hash_mix((uintptr_t)activity.what, gw_pair(activity.where, activity.before));
-    if (gw_tally_add(&self->places, key, length, self->activities.count) == self->activities.count)
-        self->places.ids.exhausted |= !GW_PUSH(self->activities, activity);
-    if (length >= 500 * GW_US)
-        sample_cores(self, start, end);
-}
-
-/* Samples say nothing about short gaps, so there only the mean over the steady state is known. */
-static const char *cores_words(starvation *self) {
-    bool in_gaps = self->sampled_ns >= self->kinds.ns / 2 && self->sampled_ns > 0;
-    if (!in_gaps) {
-        self->device = self->subject->evidence->account->devices;
-        self->sampled_ns = self->cpu_ns = self->lookups = 0;
-        sample_cores(self, self->device->steady_start, self->device->steady_end);
-    }
-    if (self->sampled_ns == 0)
-        return "";
-    double cores = gw_share(self->cpu_ns, self->sampled_ns);
-    return gw_say(self->subject, " %s, %.1f CPU cores are in use%s.", in_gaps ? "Meanwhile" : "Over the steady state",
-                  cores, in_gaps && cores < 0.5 ? ", so the host mostly sleeps or waits for input" : "");
-}
-
-/* The place with the most time among the activities of one kind. */
-static gw_tally_row top_place(const starvation *self, int kind) {
-    gw_tally_row top = {0};
-    for (uint32_t i = 0; i < self->activities.count; i++)
-        if (kind_of(self->activities.at[i]) == kind && self->places.rows.at[i].ns > top.ns)
-            top = self->places.rows.at[i];
-    return top;
-}
-
 static bool makes_round_trips(const gw_case *self) {
     int64_t between = 0;
     for (uint32_t i = 0; i < self->trace->calls.count; i++)
@@ -170,16 +104,16 @@ static bool makes_round_trips(const gw_case *self) {
     return between > starved_time(self) / 2;
 }
 
-static const char *advice_for(const gw_case *self, int kind, gw_tally_row place) {
+static const char *advice_for(const gw_case *self, gw_host_work kind, int64_t stretch_ns) {
     if (makes_round_trips(self))
         return "This code works on a result and sends it back, so it cannot overlap. Move it into a kernel, or keep "
                "the "
                "device busy with a second, independent problem.";
-    if (kind == IN_OPERATORS && place.ns / gw_max(place.count, 1) >= LEAST_SCRIPT)
+    if (kind == GW_IN_OPERATORS && stretch_ns >= LEAST_SCRIPT)
         return "This operator does its work on the CPU. Run it on the GPU, or in a DataLoader worker.";
-    if (kind == IN_LOADER)
+    if (kind == GW_IN_LOADER)
         return "Load batches in the background: give the DataLoader more num_workers, and pin_memory=True.";
-    if (kind == IN_OPERATORS)
+    if (kind == GW_IN_OPERATORS)
         return "This is the cost of dispatching operators, which cannot be overlapped. Dispatch fewer, with larger "
                "batches, "
                "torch.compile or a CUDA graph.";
@@ -189,43 +123,19 @@ static const char *advice_for(const gw_case *self, int kind, gw_tally_row place)
            "and only then read or wait.";
 }
 
-static void word(starvation *self, int kind, gw_finding *finding) {
-    const gw_case *subject = self->subject;
-    const gw_account *account = subject->evidence->account;
-    gw_tally_row place = top_place(self, kind);
-    gw_activity activity = self->activities.at[place.example];
-    const char *what = gw_activity_words(subject->trace, activity, subject->evidence->arena);
-    int64_t idle = self->kinds.ns / account->device_count, part = place.ns / account->device_count;
-    finding->where = activity.where ? gw_text(subject->trace, activity.where) : NULL;
-    finding->evidence =
-        gw_say(subject, "The device has nothing queued for %s, %s %.100s.%s", gw_time_words(idle).text,
-               part >= idle - idle / 50 ? "during" : gw_say(subject, "%s of it during", gw_time_words(part).text), what,
-               cores_words(self));
-    finding->notable = idle >= subject->length / 5;
-    finding->secondary = true;
-}
-
 /* Names the code that the replay moves, or if there is none, the code that takes longest. */
 static bool describe(const gw_case *self, bool moves_code, movable edited, gw_finding *finding) {
-    const gw_account *account = self->evidence->account;
-    starvation found = {.subject = self};
-    for (found.device = account->devices; found.device < account->devices + account->device_count; found.device++)
-        gw_walk_idle(self->evidence->causes, found.device->device, add_idle, &found);
-    int moved = edited.loader > edited.code ? IN_LOADER : IN_CODE;
-    bool priced = gw_max(edited.loader, edited.code) / account->device_count >= self->length / 100 &&
-                  gw_map_get(&found.kinds.ids, (uint64_t)moved) != GW_NONE;
-    gw_tally_row longest = gw_tally_close(self, &found.kinds);
-    bool any = longest.count && !found.places.ids.exhausted;
-    int kind = priced ? moved : (int)longest.key;
-    if (any) {
-        word(&found, kind, finding);
-        finding->advice =
-            advice_for(self, kind == IN_CODE && !moves_code ? IN_OPERATORS : kind, top_place(&found, kind));
-    }
-    finding->unpriced = !priced;
-    gw_tally_close(self, &found.places);
-    free(found.activities.at);
-    return any;
+    gw_host_work moved = edited.loader > edited.code ? GW_IN_LOADER : GW_IN_CODE;
+    bool enough = gw_max(edited.loader, edited.code) / self->evidence->account->device_count >= self->length / 100;
+    gw_starvation found = gw_find_starvation(self, enough ? moved : GW_IN_ANYTHING);
+    finding->where = found.where;
+    finding->evidence = found.evidence;
+    finding->advice =
+        advice_for(self, found.kind == GW_IN_CODE && !moves_code ? GW_IN_OPERATORS : found.kind, found.stretch_ns);
+    finding->unpriced = !enough || found.kind != moved;
+    finding->notable = found.idle_ns >= self->length / 5;
+    finding->secondary = true;
+    return found.evidence != NULL;
 }
 
 static bool examine(const gw_case *self, gw_finding *finding) {

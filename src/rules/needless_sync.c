@@ -37,7 +37,7 @@ static void remove_wait(search *self, uint32_t index, const thread_view *view, c
     const gw_case *subject = self->subject;
     const gw_trace *trace = subject->trace;
     uint32_t target = subject->graph->awaited[index];
-    int64_t idle = last ? gw_max(0, next->start - view->work_end) : 0;
+    int64_t idle = last ? gw_max(0, next->start - gw_max(view->work_end, trace->ops.at[target].end)) : 0;
     gw_tally_call(subject, &self->waits, index, idle);
     self->crosses_queues |= next->queue != trace->ops.at[target].queue;
     if (self->shares_memory && subject->bound == GW_LOW)
@@ -65,7 +65,7 @@ static launch_pause read_pause(const gw_case *self, uint32_t index, uint32_t end
     for (int64_t now = pause.waits_end, until; now != INT64_MIN && *next < end && now < calls[*next].start;
          now = until) {
         const gw_span *span = gw_span_at(self->trace, calls[index].thread, now, &until);
-        pause.sends |= span && span->kind == GW_SPAN_MESSAGE;
+        pause.sends |= self->api != GW_API_OPENCL && span && span->kind == GW_SPAN_MESSAGE;
     }
     return pause;
 }
@@ -102,8 +102,9 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     static const char *const advice[GW_APIS] = {
         [GW_API_OPENCL] = "Replace the wait with clFlush, unless a stopwatch or another library needs it: the host can "
                           "then prepare a step while the previous one runs.",
-        [GW_API_CUDA] = "Remove the wait, unless a stopwatch or another library needs it: a stream keeps its work in "
-                        "order, and the host can then prepare a step while the previous one runs.",
+        [GW_API_CUDA] =
+            "Remove the wait, unless a stopwatch, MPI or another library needs it: a stream keeps its work in "
+            "order, and the host can then prepare a step while the previous one runs.",
         [GW_API_PYTORCH] = "Remove torch.cuda.synchronize(), unless a stopwatch needs it: PyTorch waits by itself when "
                            "a result is read."};
     search found = {.subject = self};

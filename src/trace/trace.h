@@ -100,7 +100,7 @@ typedef struct {
 typedef enum {
     GW_SPAN_SAMPLE,  /* The function that a CPU sample found. This and the next hold only between calls. */
     GW_SPAN_SYSTEM,  /* A call to the operating system. */
-    GW_SPAN_MESSAGE, /* A call that waits for other ranks. */
+    GW_SPAN_MESSAGE, /* A call that sends to other ranks, or waits for them. */
     GW_SPAN_OPERATOR,
     GW_SPAN_LOADER,
     GW_SPAN_RANGE, /* The user's annotation. */

@@ -12,7 +12,7 @@ MOCKED = FOLDER / "mocked"
 
 
 def library_calls(recording):
-    """Reads the stored records of library calls, since without a GPU they lead to no kernel that a report could show."""
+    """Reads the stored records: without a GPU, these calls lead to no kernel that a report could show."""
     (path,) = recording.glob("process-*")
     data, at = path.read_bytes(), 40
     while at < len(data):

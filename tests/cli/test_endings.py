@@ -104,8 +104,8 @@ class Endings(Case):
 
     def test_seeded_damage_to_a_recording(self):
         chance = random.Random(2)
-        original = next(VERSION_1.glob("process-*")).read_bytes()
-        for _ in range(150):
+        originals = [path.read_bytes() for path in sorted(VERSION_1.parent.rglob("process-*"))]
+        for original in originals * 100:
             data = bytearray(original[: chance.randrange(len(original) // 2, len(original) + 1)])
             for _ in range(chance.randrange(12)):
                 data[chance.randrange(40, len(data))] = chance.choice([0, 1, 0x7F, 0xFF, chance.randrange(256)])

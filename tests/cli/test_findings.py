@@ -56,6 +56,26 @@ class Findings(Case):
 
         self.assertIsNone(finding(self.on(loop(step)[0], "--all"), "needless-sync"))
 
+    def test_a_wait_before_mpi_is_needed(self):
+        def step(program, _):
+            program.launch(1000)
+            program.wait()
+            with program.span("MPI_Isend"):
+                program.host(5)
+            program.host(1000)
+
+        self.assertIsNone(finding(self.on(loop(step)[0], "--all"), "needless-sync"))
+
+    def test_host_code_does_not_hide_behind_waiting_for_other_ranks(self):
+        def step(program, _):
+            program.host(3000)
+            program.launch(100)
+            program.copy(2, 4, PAGEABLE_DOWN, blocks=True)
+            with program.span("MPI_Allreduce"):
+                program.host(5000)
+
+        self.assertLess(finding(self.on(loop(step)[0]), "host-bound")["saving_ns"], 40 * 130_000)
+
     def test_waits_for_long_kernels_are_harmless(self):
         def step(program, _):
             program.launch(20_000)

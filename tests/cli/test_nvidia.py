@@ -73,7 +73,14 @@ class Databases(Case):
             for name in "~RUNTIME", "~KERNEL":
                 tables[name] += other[name]
             report = self.report(self.database(tables))
-            self.assertEqual(([each["kernels"] for each in report["devices"]], report["warnings"]), (counts, []))
+            self.assertEqual(
+                ([each["kernels"] for each in report["devices"]], len(report["warnings"])), (counts, 1 - device)
+            )
+
+    def test_a_process_whose_work_is_missing_is_not_overlooked(self):
+        tables = steps()
+        tables["~RUNTIME"] += steps(PROCESS + (1 << 24))["~RUNTIME"]
+        self.assert_warns(self.report(self.database(tables)), "process 101: the trace is incomplete: 10 launches")
 
     def test_whole_graphs_are_work(self):
         tables = steps()

@@ -65,6 +65,9 @@ class Mpi(Case):
         self.assert_names(report, 1, "host")
         self.assertEqual(report["replay_ns"], report["wall_ns"])
 
+    def test_a_relayed_call_reads_no_more_of_the_stack_than_its_arguments(self):
+        self.record(*MPIRUN[:-1], 1, BUILD / "tests/coroutine")
+
     def test_other_launchers(self):
         for name, variables in (
             (
@@ -107,6 +110,13 @@ class Constructed(Case):
         self.assertIsNone(finding(report, "rank-imbalance"))
         self.assertAlmostEqual(finding(report, "exposed-communication")["saving_ns"], 30 * 1_097_000, delta=100_000)
         self.assert_warns(report, "Only 4 of the job's 16 ranks")
+        self.assertEqual(
+            (finding(report, "exposed-communication")["confidence"], report["total_saving_ns"]), ("low", 0)
+        )
+        whole = self.job([rank_of_job(2000 + rank, 3000) for rank in range(4)])
+        self.assertEqual(whole["total_saving_ns"], finding(whole, "exposed-communication")["saving_ns"])
+        self.write((self.folder / "rank1.json").read_text(), "rank1-again.json")
+        self.assert_warns(self.report(self.folder), "Several inputs are rank 1")
 
     def test_hidden_communication_is_no_finding(self):
         program = Program()

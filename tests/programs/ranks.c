@@ -5,6 +5,16 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static float add_by_polling(float own) {
+    float sum = 0;
+    MPI_Request request;
+    MPI_Iallreduce(&own, &sum, 1, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD, &request);
+    for (int done = 0; !done; usleep(50))
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    return sum;
+}
+
 int main(int argc, char **argv) {
     int rank;
     MPI_Init(&argc, &argv);
@@ -20,7 +30,10 @@ int main(int argc, char **argv) {
             usleep(50000);
         CHECK(LAUNCH(ex.queue, kernel));
         float own = read_float(&ex, data, 0) > 0 ? (float)rank : 0;
-        MPI_Allreduce(&own, &sum, 1, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+        if (on_device)
+            MPI_Allreduce(&own, &sum, 1, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+        else
+            sum = add_by_polling(own);
     }
     if (rank == 0)
         printf("%g\n", sum);
