@@ -118,7 +118,7 @@ static bool is(const char *symbol, const char *pattern) {
     return rest && !*rest;
 }
 
-static bool bind(const char *name, const gw_library_function *function, gw_binding *binding) {
+static bool fill_in(const char *name, const gw_library_function *function, gw_binding *binding) {
     size_t length = 0;
     for (; name[length] && length + 1 < sizeof binding->name; length++)
         binding->name[length] = name[length];
@@ -145,13 +145,13 @@ static bool match_mpi(const char *symbol, const char *call, gw_binding *binding)
     static const gw_library_function message = {.form = GW_LIBRARY_MESSAGE};
     for (size_t i = 0; i < sizeof POLLS / sizeof *POLLS; i++)
         if (is(call, POLLS[i].pattern))
-            return bind(symbol, &POLLS[i], binding);
+            return fill_in(symbol, &POLLS[i], binding);
     for (size_t i = 0; i < sizeof MESSAGES / sizeof *MESSAGES; i++) {
         const char *name = MESSAGES[i].name;
         bool immediate = call[0] == 'I' && call[1] == name[0] - 'A' + 'a' && is(call + 2, name + 1);
         if (!immediate && !is(call, name))
             continue;
-        bind(symbol, &message, binding);
+        fill_in(symbol, &message, binding);
         binding->arguments = MESSAGES[i].arguments + immediate;
         return true;
     }
@@ -171,7 +171,7 @@ bool gw_match_library_function(const char *symbol, gw_binding *binding) {
             continue;
         binding->wide = *rest || clblast || after(symbol, "cufftXt");
         binding->type_letter = symbol[clblast ? 7 : 6];
-        return bind(symbol, &FUNCTIONS[i], binding);
+        return fill_in(symbol, &FUNCTIONS[i], binding);
     }
     return false;
 }
