@@ -9,13 +9,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-PAIRS = 21
+PAIRS = 61
 # With one CPU, the recorder's work cannot hide on another core, and wake-ups across cores do not drown it in noise.
 CASES = [
     ("empty kernels, a wait every 1,000, one CPU", ["0", "1000", "2000", "25"], True),
     ("empty kernels, a wait after each, one CPU", ["0", "1", "2000", "25"], True),
     ("empty kernels, a wait every 1,000, two CPUs", ["0", "1000", "2000", "25"], False),
-    ("millisecond kernels, a wait after each, two CPUs", ["800000", "1", "20", "15"], False),
+    ("millisecond kernels, a wait after each, two CPUs", ["800000", "1", "10", "21"], False),
 ]
 
 

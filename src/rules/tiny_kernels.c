@@ -8,6 +8,9 @@ enum { LEAST_RUN = 8, MOST_LARGE_IN_A_ROW = 4 };
 #define MOST_DISPATCH (500 * GW_US)
 /* Outside a framework, this much of the code before a launch is taken to be setting its arguments. */
 #define ARGUMENTS (5 * GW_US)
+/* Even an empty kernel takes this or twice as much, which is part of the cost of launching it. */
+#define EMPTY_KERNEL GW_US
+#define EMPTY_CPU_KERNEL 350 /* As measured on PoCL. */
 #define LONGEST_KERNEL (100 * GW_US)
 /* A call or a delay beyond this is something else, such as a compilation. */
 #define MOST_OVERHEAD (200 * GW_US)
@@ -44,7 +47,7 @@ static bool is_tiny(const gw_case *self, uint32_t index) {
     const gw_call *call = &self->trace->calls.at[index];
     if (call->op_count != 1 || gw_op_of(self, call)->kind == GW_OP_COMMUNICATION || gw_is_held_back(self, index))
         return false;
-    return gw_op_time(gw_op_of(self, call)) < gw_min(launch_cost(self, index), LONGEST_KERNEL);
+    return gw_op_time(gw_op_of(self, call)) - EMPTY_KERNEL < gw_min(launch_cost(self, index), LONGEST_KERNEL);
 }
 
 /* Launches can be merged as long as the host neither exchanges data with the device nor does work of its own. */
@@ -90,9 +93,10 @@ static void merge(const gw_case *self, uint32_t previous, uint32_t index) {
             gw_drop_wait(self, i);
     }
     gw_cut(self->replay, gw_op_start(self->trace, calls[index].op), MOST_OVERHEAD);
-    /* Even an empty kernel takes a microsecond or two. Fusing saves that, and a graph does not. */
+    bool cpu = self->trace->devices.at[gw_op_of(self, &calls[index])->device].type == GW_DEVICE_CPU;
+    /* Fusing saves an empty kernel's time, and a graph does not. */
     gw_cut(self->replay, gw_op_end(self->trace, calls[index].op),
-           gw_scale(GW_US, gw_by_bound(self, 0, framework ? 0 : 1, 2)));
+           gw_scale(cpu ? EMPTY_CPU_KERNEL : EMPTY_KERNEL, gw_by_bound(self, 0, framework ? 0 : 1, 2)));
 }
 
 static void merge_run(search *self, uint32_t first, uint32_t end) {
