@@ -1,6 +1,6 @@
 """Every check that needs a real GPU, in under 8 minutes and with no network. Usage: gpu_check.py BUILD RESULTS
 
-BUILD is used as it is if it holds the CUDA examples, as after `make portable` on another machine; otherwise it is built first.
+BUILD is used as it is if it holds the CUDA examples, as after `make portable` elsewhere; otherwise it is built first.
 RESULTS gets results.md and the recordings. The exit status is 1 if a check fails, and 77 if there is no CUDA device.
 """
 
