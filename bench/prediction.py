@@ -69,7 +69,7 @@ def predict(build: Path, program: str, pair: Pair) -> list[float]:
     """The saving and its range, in seconds."""
     output = run([str(build / "gpuwhy"), "run", "--all", "--format", "json", "--", program], pair)[1]
     findings = json.loads(output[output.index(b"{") :])["findings"]
-    finding = next((each for each in findings if each["code"] == pair.code), {})
+    finding: dict[str, int | None] = next((each for each in findings if each["code"] == pair.code), {})
     return [(finding.get(key) or 0) / 1e9 for key in ("saving_ns", "saving_low_ns", "saving_high_ns")]
 
 
