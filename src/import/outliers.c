@@ -43,7 +43,7 @@ static bool starts_wrong(const bounds *limits, int64_t start, int64_t end) {
     if (start > 0 || limits->first_start == INT64_MAX || end >= limits->first_start)
         return false;
     return limits->first_start > MINUTE ||
-           limits->first_start - end > 100 * (limits->last_start - limits->first_start) + GW_SECOND / 2;
+           (limits->first_start - end - GW_SECOND / 2) / 100 > limits->last_start - limits->first_start;
 }
 
 static int64_t filter_calls(gw_capture *capture, const bounds *limits) {

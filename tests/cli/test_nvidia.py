@@ -152,6 +152,14 @@ class Databases(Case):
         self.assertEqual((report["kernels"][0]["name"], report["copies"][0]["memory"]), ("solve(float*)", "pageable"))
         self.assertEqual((report["gaps"][0]["activity"], report["gaps"][0]["where"]), ("cudaMemcpy", "phase"))
 
+    def test_impossible_times_lose_only_their_rows(self):
+        tables = steps()
+        tables["~RUNTIME"][0].update(start=-5, end=-1)
+        tables["~KERNEL"][1].update(start=39 * 10**17, end=39 * 10**17)
+        tables["~KERNEL"][2].update(start=0)
+        report = self.report(self.database(tables))
+        self.assertEqual((report["devices"][0]["busy_ns"], report["complete"]), (16 * MS, False))
+
     def test_corrupt_and_foreign_databases(self):
         content = self.database(steps()).read_bytes()
         for damaged in content[:5000], content[:16], content[:4096] + b"\xff" * (len(content) - 4096):
