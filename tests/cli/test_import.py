@@ -52,7 +52,7 @@ class Import(Case):
     def test_the_users_own_frame_is_named(self):
         program = Program()
         with (
-            program.span("/work/train.py(12): fit", "python_function"),
+            program.span("/proj/train.py(12): fit", "python_function"),
             program.span("/env/site-packages/torch/nn/linear.py(3): forward", "python_function"),
             program.span("aten::mm", "cpu_op", **{"Input Dims": [[2, 3], [3, 4]]}),
         ):
