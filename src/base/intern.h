@@ -26,4 +26,10 @@ static inline const char *gw_name_text(const gw_names *names, gw_name name) {
     return name ? names->texts.at[name - 1].text : "";
 }
 
+/* The name that a map holds for the key, or 0. */
+static inline gw_name gw_name_in(const gw_map *map, uint64_t key) {
+    gw_name name = gw_map_get(map, key);
+    return name == GW_NONE ? 0 : name;
+}
+
 void gw_names_free(gw_names *names);

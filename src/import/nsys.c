@@ -107,7 +107,7 @@ static void read_calls(reader *self, gw_capture *capture, int64_t process) {
         call.name = gw_plain_call_name(&capture->trace->names, gw_row_name(&rows, NAME));
         call.thread = gw_capture_thread(capture, (uint64_t)gw_row_number(&rows, THREAD));
         call.flags = gw_row_number(&rows, RESULT) > 0 ? GW_CALL_FAILED : 0;
-        call.site = gw_chain_place(&self->chains.of_calls, gw_row_number(&rows, CHAIN));
+        call.site = gw_name_in(&self->chains.of_calls, (uint64_t)gw_row_number(&rows, CHAIN));
         gw_capture_call(capture, call, (uint64_t)gw_row_number(&rows, CORRELATION));
     }
 }

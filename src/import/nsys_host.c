@@ -38,11 +38,6 @@ void gw_read_nsys_chains(gw_database *database, gw_nsys_chains *chains) {
     read_chains(database, "SAMPLING_CALLCHAINS", &chains->of_samples);
 }
 
-gw_name gw_chain_place(const gw_map *chains, int64_t id) {
-    gw_name place = gw_map_get(chains, (uint64_t)id);
-    return place == GW_NONE ? 0 : place;
-}
-
 /* GW_NONE unless the row's thread calls CUDA. */
 static uint32_t calling_thread(const gw_capture *capture, const gw_rows *rows) {
     return gw_map_get(&capture->threads, (uint64_t)gw_row_number(rows, THREAD));
@@ -76,7 +71,7 @@ static void read_samples(gw_rows rows, const gw_nsys_chains *chains, gw_capture 
             trace->spans.at[previous].end =
                 gw_clamp(span.start, trace->spans.at[previous].start, trace->spans.at[previous].end);
         span.end += LONGEST_SAMPLE;
-        span.name = span.place = gw_chain_place(&chains->of_samples, gw_row_number(&rows, NAME));
+        span.name = span.place = gw_name_in(&chains->of_samples, (uint64_t)gw_row_number(&rows, NAME));
         gw_map_put(&latest, span.thread, span.name ? trace->spans.count : GW_NONE);
         if (span.name)
             gw_capture_span(capture, span);

@@ -12,8 +12,5 @@ typedef struct {
 
 void gw_read_nsys_chains(gw_database *database, gw_nsys_chains *chains);
 
-/* 0 if the stack is unknown. */
-gw_name gw_chain_place(const gw_map *chains, int64_t id);
-
 /* Comes after the process's calls, since only the threads that make them are of interest. */
 void gw_read_nsys_host(gw_database *database, const gw_nsys_chains *chains, gw_capture *capture, int64_t process);

@@ -1,5 +1,6 @@
 #include "import/nvidia_files.h"
 
+#include "base/temporary.h"
 #include "import/cupti_tables.h"
 #include "import/nsys.h"
 #include "import/nvprof.h"
@@ -36,9 +37,7 @@ typedef struct {
 } scratch;
 
 static gw_status make_scratch(scratch *place, gw_error *error) {
-    const char *temporary = getenv("TMPDIR");
-    snprintf(place->folder, sizeof place->folder, "%s/gpuwhy-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-    if (!mkdtemp(place->folder))
+    if (!gw_make_temporary_folder(place->folder, sizeof place->folder))
         return GW_FAIL(error, GW_ERROR_IO, "cannot make the folder %s: %s", place->folder, strerror(errno));
     snprintf(place->file, sizeof place->file, "%s/export.sqlite", place->folder);
     return GW_OK;

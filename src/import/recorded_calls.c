@@ -130,8 +130,8 @@ bool gw_add_call(gw_recorded_process *self, const gw_record *head) {
     call.end = record->end;
     call.bytes = gw_max(record->bytes, GW_UNKNOWN);
     call.key = record->digest;
-    call.name = gw_recorded_name(&self->functions, record->function);
-    call.site = gw_recorded_name(&self->stacks, record->stack);
+    call.name = gw_name_in(&self->functions, record->function);
+    call.site = gw_name_in(&self->stacks, record->stack);
     call.thread = gw_find_thread(self, head->thread);
     call.tracer_ns = record->tracer_ns;
     call.flags = record->flags;

@@ -27,8 +27,8 @@ static bool add_call(gw_recorded_cuda *self, const gw_recorded_process *process,
     call.start = record->start;
     call.end = record->end;
     call.bytes = gw_max(record->bytes, GW_UNKNOWN);
-    call.name = gw_plain_call_name(&process->trace->names, gw_recorded_name(&process->functions, record->function));
-    call.site = gw_recorded_name(&process->stacks, record->stack);
+    call.name = gw_plain_call_name(&process->trace->names, gw_name_in(&process->functions, record->function));
+    call.site = gw_name_in(&process->stacks, record->stack);
     call.thread = gw_capture_thread(&self->capture, record->head.thread);
     call.tracer_ns = record->tracer_ns;
     call.flags = record->failed ? GW_CALL_FAILED : 0;
@@ -62,7 +62,7 @@ static bool add_op(gw_recorded_cuda *self, const gw_cuda_op_record *record) {
     for (int i = 0; i < 3; i++)
         gw_set_extent(&shape, i, record->grid[i], record->block[i]);
     op.shape = gw_trace_shape(trace, &shape);
-    op.name = gw_recorded_name(&self->kernel_names, record->name);
+    op.name = gw_name_in(&self->kernel_names, record->name);
     gw_capture_kernel(&self->capture, op, record->correlation);
     return true;
 }

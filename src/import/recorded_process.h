@@ -64,12 +64,6 @@ void gw_add_result(gw_recorded_process *self, const gw_result_record *result);
 
 void gw_add_library_call(gw_recorded_process *self, const gw_span_record *record, uint32_t thread);
 
-/* The name or site with this id, or 0. */
-static inline gw_name gw_recorded_name(const gw_map *map, uint64_t id) {
-    gw_name name = gw_map_get(map, id);
-    return name == GW_NONE ? 0 : name;
-}
-
 /* `texts` are the device's name and its driver's version. */
 void gw_describe_recorded_device(gw_trace *trace, const gw_device_record *record, const char *texts, gw_device *device);
 uint32_t gw_find_thread(gw_recorded_process *self, uint32_t id);

@@ -31,7 +31,7 @@ void gw_add_library_call(gw_recorded_process *self, const gw_span_record *record
                     .name = gw_plain_call_name(&trace->names, gw_intern_text(&trace->names, name)),
                     .thread = thread,
                     .kind = gw_classify_span(name, GW_SPAN_OPERATOR),
-                    .place = gw_recorded_name(&self->stacks, record->stack)};
+                    .place = gw_name_in(&self->stacks, record->stack)};
     if (record->work > GW_WORK_NONE && record->work <= GW_WORK_FFT)
         describe_work(trace, record, &span);
     if (thread != GW_NONE)

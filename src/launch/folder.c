@@ -1,6 +1,7 @@
 #include "launch/folder.h"
 
 #include "base/hash.h"
+#include "base/temporary.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -35,10 +36,8 @@ static bool holds_recording(const char *path, bool or_ranks) {
 
 static gw_status make_folder(const char *path, gw_folder *folder, gw_error *error) {
     char made[PATH_MAX];
-    const char *temporary = getenv("TMPDIR");
     if (!path) {
-        snprintf(made, sizeof made, "%s/gpuwhy-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-        folder->temporary = folder->created = mkdtemp(made) != NULL;
+        folder->temporary = folder->created = gw_make_temporary_folder(made, sizeof made);
     } else if (snprintf(made, sizeof made, "%s", path) >= (int)sizeof made - 128) {
         return GW_FAIL(error, GW_ERROR_ARGUMENT, "the recording's path is too long");
     } else {

@@ -23,12 +23,13 @@ static int64_t gain_of(const job *self, const gw_merged_part *part, int64_t savi
 static bool merge_rule(const job *self, uint32_t rule, gw_finding *merged) {
     const gw_merge *merge = self->merge;
     const gw_merged_part *deciding = NULL, *largest = NULL;
+    bool hides_waiting = rule == gw_rule_index(&GW_EXPOSED_COMMUNICATION);
     int64_t least[3] = {INT64_MAX, INT64_MAX, INT64_MAX}, best = INT64_MIN;
     for (const gw_merged_part *part = merge->parts.at; part < merge->parts.at + merge->parts.count; part++) {
         const gw_finding *found = gw_finding_of(&part->findings, rule), finding = found ? *found : (gw_finding){0};
         const int64_t savings[3] = {finding.saving_ns, finding.low_ns, finding.high_ns};
         for (int i = 0; i < 3 && part->device_count; i++) {
-            int64_t gain = gain_of(self, part, savings[i], rule == gw_rule_index(&GW_EXPOSED_COMMUNICATION));
+            int64_t gain = gain_of(self, part, savings[i], hides_waiting);
             if (i == 0 && gain < least[0])
                 deciding = finding.shown ? part : NULL;
             least[i] = gw_min(least[i], gain);

@@ -84,12 +84,12 @@ static bool examine(const gw_case *self, gw_finding *finding) {
                "waiting for other ranks.",
                gw_time_words(found.places.ns / devices).text, gw_time_words(top.ns / devices).text,
                gw_kernel_words(self, (gw_name)top.key));
-    finding->advice = self->api == GW_API_PYTORCH ? "Start collectives early with async_op=True, and compute what does "
-                                                    "not need them meanwhile. With DDP, tune "
-                                                    "bucket_cap_mb, or accumulate gradients under no_sync()."
-                                                  : "Start the exchange early, with non-blocking MPI or on a stream of "
-                                                    "its own, and compute what does not need "
-                                                    "it meanwhile.";
+    if (self->api == GW_API_PYTORCH)
+        finding->advice = "Start collectives early with async_op=True, and compute what does not need them meanwhile. "
+                          "With DDP, tune bucket_cap_mb, or accumulate gradients under no_sync().";
+    else
+        finding->advice = "Start the exchange early, with non-blocking MPI or on a stream of its own, and compute what "
+                          "does not need it meanwhile.";
     return true;
 }
 

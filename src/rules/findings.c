@@ -31,7 +31,7 @@ uint32_t gw_rule_index(const gw_rule *rule) {
 typedef struct {
     gw_case subject;
     gw_replay_mode high_mode;
-    int64_t base, high_base;
+    int64_t high_base;
     bool shares_cores;
 } pricer;
 
@@ -83,7 +83,7 @@ static bool open_pricer(const gw_evidence *evidence, pricer *self) {
         self->shares_cores |= device->type == GW_DEVICE_CPU && device->compute_units != 1;
     }
     gw_replay_clear(evidence->replay);
-    self->base = gw_replay_run(evidence->replay, GW_REPLAY_UNTRACED);
+    self->subject.base = gw_replay_run(evidence->replay, GW_REPLAY_UNTRACED);
     self->high_base = gw_replay_run(evidence->replay, self->high_mode);
     return true;
 }
@@ -108,13 +108,17 @@ static int64_t most_to_gain(const pricer *self) {
 static int64_t replayed_saving(const pricer *self) {
     bool high = self->subject.bound == GW_HIGH;
     int64_t wall = gw_replay_run(self->subject.replay, high ? self->high_mode : GW_REPLAY_UNTRACED);
-    return gw_clamp((high ? self->high_base : self->base) - wall, 0, gw_max(0, most_to_gain(self)));
+    return gw_clamp((high ? self->high_base : self->subject.base) - wall, 0, gw_max(0, most_to_gain(self)));
+}
+
+static void begin_edits(pricer *self, gw_bound bound, bool worded) {
+    gw_replay_clear(self->subject.replay);
+    self->subject.bound = bound;
+    self->subject.worded = worded;
 }
 
 static int64_t price_bound(pricer *self, const gw_rule *rule, gw_bound bound) {
-    gw_replay_clear(self->subject.replay);
-    self->subject.bound = bound;
-    self->subject.worded = false;
+    begin_edits(self, bound, false);
     rule->examine(&self->subject, &(gw_finding){0});
     return replayed_saving(self);
 }
@@ -122,9 +126,7 @@ static int64_t price_bound(pricer *self, const gw_rule *rule, gw_bound bound) {
 static bool examine(pricer *self, uint32_t index, gw_finding *finding) {
     const gw_rule *rule = RULES[index];
     *finding = (gw_finding){.rule = index, .saving_ns = GW_UNKNOWN, .low_ns = GW_UNKNOWN, .high_ns = GW_UNKNOWN};
-    gw_replay_clear(self->subject.replay);
-    self->subject.bound = GW_CENTRAL;
-    self->subject.worded = true;
+    begin_edits(self, GW_CENTRAL, true);
     if (!rule->examine(&self->subject, finding))
         return false;
     if (rule->warns || finding->unpriced)
@@ -144,9 +146,7 @@ static bool examine(pricer *self, uint32_t index, gw_finding *finding) {
 }
 
 static int64_t saving_of(pricer *self, gw_rule_set rules) {
-    gw_replay_clear(self->subject.replay);
-    self->subject.bound = GW_CENTRAL;
-    self->subject.worded = false;
+    begin_edits(self, GW_CENTRAL, false);
     for (uint32_t i = 0; i < GW_RULES; i++)
         if ((rules & 1U << i) && RULES[i]->examine)
             RULES[i]->examine(&self->subject, &(gw_finding){0});

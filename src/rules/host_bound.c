@@ -107,16 +107,14 @@ static bool makes_round_trips(const gw_case *self) {
 static const char *advice_for(const gw_case *self, gw_host_work kind, int64_t stretch_ns) {
     if (makes_round_trips(self))
         return "This code works on a result and sends it back, so it cannot overlap. Move it into a kernel, or keep "
-               "the "
-               "device busy with a second, independent problem.";
+               "the device busy with a second, independent problem.";
     if (kind == GW_IN_OPERATORS && stretch_ns >= LEAST_SCRIPT)
         return "This operator does its work on the CPU. Run it on the GPU, or in a DataLoader worker.";
     if (kind == GW_IN_LOADER)
         return "Load batches in the background: give the DataLoader more num_workers, and pin_memory=True.";
     if (kind == GW_IN_OPERATORS)
         return "This is the cost of dispatching operators, which cannot be overlapped. Dispatch fewer, with larger "
-               "batches, "
-               "torch.compile or a CUDA graph.";
+               "batches, torch.compile or a CUDA graph.";
     if (self->api == GW_API_PYTORCH)
         return "If this code does not need the last step's result, run it in a DataLoader worker or another thread.";
     return "If this code does not need the last result, run it while the device works: launch, prepare the next step, "
@@ -148,14 +146,13 @@ static bool examine(const gw_case *self, gw_finding *finding) {
 
 static int64_t saving_at_twice_the_speed(const gw_case *self) {
     gw_replay_clear(self->replay);
-    int64_t base = gw_replay_run(self->replay, GW_REPLAY_UNTRACED);
     gw_edit_host_speed(self->replay, self->evidence->window, 2);
     for (uint32_t i = 0; i < self->trace->calls.count; i++)
         if (!gw_is_steady(self, &self->trace->calls.at[i]))
             self->replay->edits[gw_call_start(i)].cut = self->replay->edits[gw_call_end(i)].cut = 0;
     for (uint32_t i = 0; i < self->trace->sources.count; i++)
         self->replay->edits[gw_source_end(self->trace, i)].cut = 0;
-    return gw_max(0, base - gw_replay_run(self->replay, GW_REPLAY_UNTRACED));
+    return gw_max(0, self->base - gw_replay_run(self->replay, GW_REPLAY_UNTRACED));
 }
 
 static void conclude(const gw_case *self, const gw_findings *earlier, gw_finding *finding) {

@@ -3,15 +3,11 @@
 
 #define LEAST_BYTES (64 * GW_KIB)
 
-static bool crosses_link(const gw_op *op) {
-    return op->kind == GW_OP_COPY && (op->direction == GW_TO_DEVICE || op->direction == GW_TO_HOST);
-}
-
 /* In bytes a nanosecond, from the trace's own large pinned copies; 0 if it has none. */
 static double measured_rate(const gw_trace *trace) {
     int64_t bytes = 0, ns = 0;
     for (const gw_op *op = trace->ops.at; op < trace->ops.at + trace->ops.count; op++) {
-        if (crosses_link(op) && op->memory == GW_MEMORY_PINNED && op->bytes >= GW_MIB) {
+        if (gw_crosses_link(op) && op->memory == GW_MEMORY_PINNED && op->bytes >= GW_MIB) {
             bytes = gw_add(bytes, op->bytes);
             ns = gw_add(ns, gw_op_time(op));
         }
@@ -50,8 +46,8 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     gw_tally copies = {0};
     int64_t bytes = 0;
     for (const gw_op *op = trace->ops.at; op < trace->ops.at + trace->ops.count; op++) {
-        if (!crosses_link(op) || op->memory != GW_MEMORY_PAGEABLE || op->bytes < LEAST_BYTES || op->call == GW_NONE ||
-            !gw_is_steady(self, &trace->calls.at[op->call]))
+        if (!gw_crosses_link(op) || op->memory != GW_MEMORY_PAGEABLE || op->bytes < LEAST_BYTES ||
+            op->call == GW_NONE || !gw_is_steady(self, &trace->calls.at[op->call]))
             continue;
         rate = measured > 0 ? measured : assumed_rate(self, &trace->devices.at[op->device]);
         gw_tally_call(self, &copies, op->call, gw_op_time(op));

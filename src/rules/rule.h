@@ -19,6 +19,7 @@ typedef struct {
     const gw_source_facts *sources;
     const bool *feeds; /* For each thread: whether it launches anything. */
     int64_t length;    /* Of the window, less what the input does not cover. */
+    int64_t base;      /* The wall time with no edit, and without the recorder's own work. */
     gw_api api;
     gw_bound bound;
     bool worded; /* The finding's text will be read, so it is worth the work of writing. */
@@ -93,6 +94,10 @@ static inline const gw_op *gw_op_of(const gw_case *self, const gw_call *call) {
 
 static inline bool gw_is_upload(const gw_op *op) {
     return op && op->kind == GW_OP_COPY && op->direction == GW_TO_DEVICE;
+}
+
+static inline bool gw_crosses_link(const gw_op *op) {
+    return op && op->kind == GW_OP_COPY && (op->direction == GW_TO_DEVICE || op->direction == GW_TO_HOST);
 }
 
 /* Whether it may bring data to the host. */

@@ -9,8 +9,7 @@ enum { LEAST_RUN = 4 };
 #define BYTES_PER_NS 10
 
 static bool is_small(const gw_op *op) {
-    return op && op->kind == GW_OP_COPY && (op->direction == GW_TO_DEVICE || op->direction == GW_TO_HOST) &&
-           op->bytes != GW_UNKNOWN && op->bytes < MOST_BYTES;
+    return gw_crosses_link(op) && op->bytes != GW_UNKNOWN && op->bytes < MOST_BYTES;
 }
 
 /* Gives the last of the small copies in one direction that follow `first` with no other work between them. */
