@@ -57,7 +57,7 @@ static void look_for_startup(void *context, const gw_idle *idle) {
 
 static void find_steady_state(const gw_causes *causes, gw_device_account *account, int64_t last_end) {
     const gw_trace *trace = causes->trace;
-    const gw_device *device = &trace->devices.at[account->device];
+    const gw_traced_device *device = &trace->devices.at[account->device];
     const gw_source *source = &trace->sources.at[device->source];
     const gw_op *ops = &trace->ops.at[device->first_op];
     startup_search search = {.origin = source->start,
@@ -75,7 +75,7 @@ static int64_t steady_part(const accountant *self, int64_t start, int64_t end) {
 
 /* Adds the union of the operations of `kind` and the kinds before it, less what those have been given. */
 static void add_busy_time(accountant *self, gw_time_kind kind, gw_op_kind last_op_kind) {
-    const gw_device *device = &self->trace->devices.at[self->device->device];
+    const gw_traced_device *device = &self->trace->devices.at[self->device->device];
     gw_device_account *account = self->device;
     int64_t covered = 0;
     account->busy_ns = 0;
@@ -153,7 +153,7 @@ static void add_idle_time(void *context, const gw_idle *idle) {
 
 static void account_for_device(accountant *self, const gw_causes *causes) {
     gw_device_account *account = self->device;
-    const gw_device *device = &self->trace->devices.at[account->device];
+    const gw_traced_device *device = &self->trace->devices.at[account->device];
     const gw_op *ops = &self->trace->ops.at[device->first_op];
     int64_t last_end = 0;
     for (uint32_t i = 0; i < device->op_count; i++) {

@@ -37,7 +37,7 @@ static void follow_device(gw_sweep *sweep, uint32_t index) {
 void gw_reach_op_start(gw_sweep *sweep, uint32_t index) {
     const gw_trace *trace = sweep->trace;
     const gw_op *op = &trace->ops.at[index];
-    const gw_device *device = &trace->devices.at[op->device];
+    const gw_traced_device *device = &trace->devices.at[op->device];
     uint32_t moment = gw_op_start(trace, index), edges_before = sweep->graph->edges.count;
     follow_device(sweep, index);
     for (uint32_t i = sweep->first_link[moment]; i != GW_NONE; i = sweep->next_link[i])

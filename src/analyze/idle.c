@@ -191,7 +191,7 @@ static void walk_unseen(walker *self, int64_t end) {
 void gw_walk_idle(const gw_causes *causes, uint32_t index, void (*visit)(void *context, const gw_idle *idle),
                   void *context) {
     const gw_trace *trace = causes->trace;
-    const gw_device *device = &trace->devices.at[index];
+    const gw_traced_device *device = &trace->devices.at[index];
     const gw_source *source = &trace->sources.at[device->source];
     walker self = {.causes = causes,
                    .trace = trace,

@@ -66,7 +66,7 @@ static int run(const gw_arguments *arguments) {
     gw_error error;
     if (gw_folder_open(arguments->save, &folder, &error) != GW_OK)
         return gw_fail(&error);
-    if (gw_launch(arguments->words, &folder, !arguments->no_library_calls, &outcome, &error) != GW_OK) {
+    if (gw_run_program(arguments->words, &folder, !arguments->no_library_calls, &outcome, &error) != GW_OK) {
         gw_folder_discard(&folder);
         gw_fail(&error);
         return outcome.start_error == ENOENT ? NOT_FOUND : outcome.start_error ? CANNOT_RUN : GW_EXIT_FAILED;

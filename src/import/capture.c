@@ -49,7 +49,7 @@ uint32_t gw_capture_device(gw_capture *capture, int64_t ordinal, uint64_t identi
     if (index == GW_NONE && capture->shared_devices)
         index = gw_map_get(capture->shared_devices, key);
     if (index == GW_NONE) {
-        gw_device device = gw_blank_device(capture->source);
+        gw_traced_device device = gw_blank_device(capture->source);
         device.ordinal = ordinal;
         device.type = GW_DEVICE_GPU;
         index = GW_TRACE_ADD(capture->trace, devices, device);
@@ -65,7 +65,7 @@ uint32_t gw_capture_queue(gw_capture *capture, int64_t device, uint64_t stream) 
     uint32_t queue = gw_map_get(&capture->queues, key);
     if (queue == GW_NONE) {
         uint32_t owner = gw_capture_device(capture, device, (uint64_t)device);
-        queue = owner == GW_NONE ? GW_NONE : GW_TRACE_ADD(capture->trace, queues, (gw_queue){.device = owner});
+        queue = owner == GW_NONE ? GW_NONE : GW_TRACE_ADD(capture->trace, queues, (gw_traced_queue){.device = owner});
         gw_map_put(&capture->queues, key, queue);
         /* Records of waits name a stream, and often the wrong device. An id that two devices use says nothing. */
         gw_map_put(&capture->streams, stream, gw_map_get(&capture->streams, stream) == GW_NONE ? queue : GW_NONE);

@@ -84,7 +84,7 @@ static void describe_device(reader *self, gw_capture *capture, const device_use 
                         : gw_row_number(&rows, gw_row_has(&rows, ORDINAL) ? ORDINAL : ID) == use->ordinal;
         if (!same || index == GW_NONE)
             continue;
-        gw_device *device = &trace->devices.at[index];
+        gw_traced_device *device = &trace->devices.at[index];
         device->name = gw_intern_text(&trace->names, gw_row_text(&rows, NAME));
         device->compute_units = gw_row_number(&rows, UNITS);
         device->clock_mhz = gw_row_number(&rows, CLOCK) > 0 ? gw_row_number(&rows, CLOCK) / 1000000 : GW_UNKNOWN;

@@ -41,7 +41,7 @@ static void read_devices(gw_database *database, gw_capture *capture) {
         uint32_t index = gw_capture_device(capture, gw_row_number(&rows, ID), (uint64_t)gw_row_number(&rows, ID));
         if (index == GW_NONE)
             continue;
-        gw_device *device = &capture->trace->devices.at[index];
+        gw_traced_device *device = &capture->trace->devices.at[index];
         device->name = gw_row_name(&rows, NAME);
         device->compute_units = gw_row_number(&rows, UNITS);
         device->clock_mhz = gw_row_number(&rows, CLOCK) > 0 ? gw_row_number(&rows, CLOCK) / 1000 : GW_UNKNOWN;

@@ -10,7 +10,7 @@
 typedef struct {
     gw_json_stream json;
     gw_pytorch_events events;
-    GW_ARRAY(gw_device) properties;
+    GW_ARRAY(gw_traced_device) properties;
     bool has_events, has_schema;
 } reader;
 
@@ -37,7 +37,7 @@ static void read_properties(reader *self) {
     gw_capture *capture = &self->events.capture;
     const gw_json_scanner *scanned = &self->json.scanner;
     while (gw_json_next_object(&self->json, (const char *[]){"id", NULL})) {
-        gw_device device = gw_blank_device(capture->source);
+        gw_traced_device device = gw_blank_device(capture->source);
         device.ordinal = gw_json_amount(member(scanned, "id"));
         if (member(scanned, "name")->type == GW_JSON_STRING)
             device.name = gw_json_name(member(scanned, "name"), &capture->trace->names);
@@ -87,7 +87,7 @@ static void read_document(reader *self) {
 }
 
 /* ROCm numbers devices by their place among all processors, so its ids need not match the list of properties. */
-static const gw_device *properties_of(const reader *self, int64_t ordinal) {
+static const gw_traced_device *properties_of(const reader *self, int64_t ordinal) {
     bool all_alike = true;
     for (uint32_t i = 0; i < self->properties.count; i++) {
         if (self->properties.at[i].ordinal == ordinal)
@@ -100,8 +100,8 @@ static const gw_device *properties_of(const reader *self, int64_t ordinal) {
 static void describe_devices(const reader *self) {
     gw_trace *trace = self->events.capture.trace;
     for (uint32_t i = self->events.capture.first_device; i < trace->devices.count; i++) {
-        gw_device *device = &trace->devices.at[i];
-        const gw_device *known = properties_of(self, device->ordinal);
+        gw_traced_device *device = &trace->devices.at[i];
+        const gw_traced_device *known = properties_of(self, device->ordinal);
         if (!known)
             continue;
         device->name = known->name;

@@ -8,7 +8,7 @@ static int64_t known(uint64_t value) {
 }
 
 void gw_describe_recorded_device(gw_trace *trace, const gw_device_record *record, const char *texts,
-                                 gw_device *device) {
+                                 gw_traced_device *device) {
     device->name = gw_intern_text(&trace->names, texts);
     device->driver = gw_intern_text(&trace->names, texts + strlen(texts) + 1);
     device->type = record->type <= GW_DEVICE_CPU ? record->type : GW_DEVICE_UNKNOWN;
@@ -23,7 +23,7 @@ static uint32_t find_device(gw_recorded_process *self, const gw_device_record *r
     uint32_t index = gw_map_get(self->run_devices, key);
     if (index != GW_NONE)
         return index;
-    gw_device device = gw_blank_device(self->source);
+    gw_traced_device device = gw_blank_device(self->source);
     gw_describe_recorded_device(self->trace, record, texts, &device);
     device.ordinal = 0;
     for (uint32_t i = 0; i < self->trace->devices.count; i++)
@@ -37,7 +37,7 @@ static gw_recorded_queue *add_queue(gw_recorded_process *self, const gw_queue_re
     uint32_t device = gw_map_get(&self->devices, record->device);
     if (device == GW_NONE)
         device = find_device(self, &(gw_device_record){0}, "\0");
-    uint32_t index = GW_TRACE_ADD(self->trace, queues, (gw_queue){device, record->out_of_order != 0});
+    uint32_t index = GW_TRACE_ADD(self->trace, queues, (gw_traced_queue){device, record->out_of_order != 0});
     self->trace->exhausted |= !GW_PUSH(self->queues, (gw_recorded_queue){.index = index, .last_op = GW_NONE});
     if (self->trace->exhausted)
         return NULL;

@@ -65,7 +65,8 @@ void gw_add_result(gw_recorded_process *self, const gw_result_record *result);
 void gw_add_library_call(gw_recorded_process *self, const gw_span_record *record, uint32_t thread);
 
 /* `texts` are the device's name and its driver's version. */
-void gw_describe_recorded_device(gw_trace *trace, const gw_device_record *record, const char *texts, gw_device *device);
+void gw_describe_recorded_device(gw_trace *trace, const gw_device_record *record, const char *texts,
+                                 gw_traced_device *device);
 uint32_t gw_find_thread(gw_recorded_process *self, uint32_t id);
 
 /* NULL when memory runs out. A queue that was made out of the recorder's sight gets a device with no name. */

@@ -56,8 +56,8 @@ static int64_t wait_for(pid_t child, const signal_state *signals, int *wait_stat
            (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * GW_US;
 }
 
-gw_status gw_launch(char *const *command, const gw_folder *folder, bool library_calls, gw_outcome *outcome,
-                    gw_error *error) {
+gw_status gw_run_program(char *const *command, const gw_folder *folder, bool library_calls, gw_outcome *outcome,
+                         gw_error *error) {
     *outcome = (gw_outcome){0};
     gw_status status = gw_set_environment(folder, library_calls, error);
     int failure_pipe[2];

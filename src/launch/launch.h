@@ -10,5 +10,5 @@ typedef struct {
 
 /* Waits for the program, passing on the signals that are sent to this process. It sets variables in the environment,
  * so it is for single-threaded callers. */
-gw_status gw_launch(char *const *command, const gw_folder *folder, bool library_calls, gw_outcome *outcome,
-                    gw_error *error);
+gw_status gw_run_program(char *const *command, const gw_folder *folder, bool library_calls, gw_outcome *outcome,
+                         gw_error *error);

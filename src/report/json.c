@@ -11,7 +11,7 @@ static void put_times(gw_json_writer *json, const int64_t *time_ns) {
 }
 
 static void put_device(gw_json_writer *json, const gw_trace *trace, const gw_device_account *account) {
-    const gw_device *device = &trace->devices.at[account->device];
+    const gw_traced_device *device = &trace->devices.at[account->device];
     const gw_source *source = &trace->sources.at[device->source];
     gw_json_open(json, NULL, '{');
     gw_json_put_text(json, "name", gw_text_or_null(trace, device->name));

@@ -30,7 +30,7 @@ static void add_devices(gw_merge *merge, const gw_report *part, gw_merged_part *
     summary->first_device = merge->devices.count;
     for (uint32_t i = 0; i < part->account.device_count && !trace->exhausted; i++) {
         gw_device_account account = part->account.devices[i];
-        gw_device device = part->trace->devices.at[account.device];
+        gw_traced_device device = part->trace->devices.at[account.device];
         device.name = gw_merged_name(merge, part, device.name);
         device.driver = gw_merged_name(merge, part, device.driver);
         device.source += first_source;

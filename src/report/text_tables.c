@@ -16,7 +16,7 @@ static void begin_row(const gw_page *page, const char *name, int64_t total_ns, i
 
 static void put_device(const gw_page *page, const gw_report *report, const gw_device_account *account) {
     const gw_trace *trace = report->trace;
-    const gw_device *device = &trace->devices.at[account->device];
+    const gw_traced_device *device = &trace->devices.at[account->device];
     const gw_source *source = &trace->sources.at[device->source];
     char name[200];
     if (trace->sources.count > 1 && source->rank != GW_UNKNOWN)

@@ -10,7 +10,7 @@ typedef struct {
     int64_t deepest, filled_at, filled_depth;
 } launches;
 
-static void add_device(const gw_case *self, const gw_device *device, gw_name name, launches *seen) {
+static void add_device(const gw_case *self, const gw_traced_device *device, gw_name name, launches *seen) {
     const gw_op *ops = self->trace->ops.at;
     for (uint32_t i = device->first_op, running = i; i < device->first_op + device->op_count; i++) {
         const gw_call *call = ops[i].call == GW_NONE ? NULL : &self->trace->calls.at[ops[i].call];

@@ -8,7 +8,7 @@ typedef struct {
 } search;
 
 /* The time in a collective that the kernels just before and after it do not cover. */
-static void hide_collectives(search *self, const gw_device *device) {
+static void hide_collectives(search *self, const gw_traced_device *device) {
     const gw_case *subject = self->subject;
     const gw_op *ops = subject->trace->ops.at, *end = ops + device->first_op + device->op_count;
     int64_t covered = INT64_MIN;

@@ -78,7 +78,7 @@ static bool open_pricer(const gw_evidence *evidence, pricer *self) {
         if (trace->calls.at[i].flags & GW_CALL_JOINS)
             self->high_mode = GW_REPLAY_UNTRACED;
     for (uint32_t i = 0; i < account->device_count; i++) {
-        const gw_device *device = &trace->devices.at[account->devices[i].device];
+        const gw_traced_device *device = &trace->devices.at[account->devices[i].device];
         self->high_mode = device->type == GW_DEVICE_CPU ? GW_REPLAY_UNTRACED : self->high_mode;
         self->shares_cores |= device->type == GW_DEVICE_CPU && device->compute_units != 1;
     }
@@ -94,7 +94,7 @@ static int64_t most_to_gain(const pricer *self) {
     const gw_account *account = self->subject.evidence->account;
     int64_t most = self->subject.length;
     for (const gw_device_account *each = account->devices; each < account->devices + account->device_count; each++) {
-        const gw_device *device = &trace->devices.at[each->device];
+        const gw_traced_device *device = &trace->devices.at[each->device];
         int64_t gain = self->subject.evidence->window->length - each->time_ns[GW_TIME_KERNEL] -
                        each->time_ns[GW_TIME_COMMUNICATION] - each->time_ns[GW_TIME_COPY];
         for (uint32_t i = device->first_op; i < device->first_op + device->op_count; i++)

@@ -5,7 +5,7 @@ static int64_t work_of(const gw_device_account *account) {
     return account->time_ns[GW_TIME_KERNEL] + account->time_ns[GW_TIME_COPY];
 }
 
-static const char *name_of(const gw_case *self, const gw_device *device) {
+static const char *name_of(const gw_case *self, const gw_traced_device *device) {
     const gw_source *source = &self->trace->sources.at[device->source];
     return source->rank == GW_UNKNOWN
                ? gw_say(self, "device %lld", (long long)device->ordinal)
@@ -20,7 +20,7 @@ static const char *find_unused(const gw_case *self, int64_t *count) {
     const char *name = NULL;
     gw_map seen = {0}, working = {0};
     for (uint32_t i = 0; i < trace->queues.count; i++) {
-        const gw_device *device = &trace->devices.at[trace->queues.at[i].device];
+        const gw_traced_device *device = &trace->devices.at[trace->queues.at[i].device];
         if (device->op_count == 0 && trace->sources.at[device->source].api == GW_API_OPENCL &&
             !gw_map_seen(&seen, trace->queues.at[i].device) && ++*count == 1)
             name = name_of(self, device);

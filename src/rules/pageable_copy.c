@@ -16,7 +16,7 @@ static double measured_rate(const gw_trace *trace) {
 }
 
 /* What 16 lanes of PCIe 3, 4 and 5 deliver. A card may sit in an older or narrower slot than it could use. */
-static double assumed_rate(const gw_case *self, const gw_device *device) {
+static double assumed_rate(const gw_case *self, const gw_traced_device *device) {
     if (device->capability_major < 8)
         return gw_by_bound(self, 6, 12, device->capability_major == GW_UNKNOWN ? 25 : 13);
     return gw_by_bound(self, 12, 24, device->capability_major == 8 ? 26 : 52);

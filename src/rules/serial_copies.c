@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     const gw_case *subject;
-    const gw_device *device;
+    const gw_traced_device *device;
     gw_tally copies;
     gw_median chunks;
     int64_t rounds, kernel_ns, hidden_ns, unhidden_ns;

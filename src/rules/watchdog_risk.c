@@ -7,7 +7,7 @@
 #define NEAR_LIMIT GW_SECOND
 
 /* These cards drive no display. */
-static bool is_exempt(const gw_trace *trace, const gw_device *device) {
+static bool is_exempt(const gw_trace *trace, const gw_traced_device *device) {
     static const char *const data_centre[] = {"Tesla", "V100", "A100", "A800",     "H100", "H200",
                                               "H800",  "B200", "B300", "Instinct", NULL};
     const char *name = gw_text(trace, device->name);
@@ -29,7 +29,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     }
     if (!longest)
         return false;
-    const gw_device *device = &trace->devices.at[longest->device];
+    const gw_traced_device *device = &trace->devices.at[longest->device];
     bool exempt = is_exempt(trace, device);
     finding->where = gw_place(self, longest->call);
     finding->evidence = gw_say(

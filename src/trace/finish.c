@@ -186,7 +186,7 @@ static void index_owners(gw_trace *trace) {
     }
     for (uint32_t i = 0; i < trace->ops.count; i++) {
         const gw_op *op = &trace->ops.at[i];
-        gw_device *device = &trace->devices.at[op->device];
+        gw_traced_device *device = &trace->devices.at[op->device];
         extend(&device->first_op, &device->op_count, i);
         if (op->call != GW_NONE)
             extend(&trace->calls.at[op->call].op, &trace->calls.at[op->call].op_count, i);

@@ -13,13 +13,13 @@ gw_source gw_blank_source(gw_api api) {
                        .api = api};
 }
 
-gw_device gw_blank_device(uint32_t source) {
-    return (gw_device){.source = source,
-                       .ordinal = GW_UNKNOWN,
-                       .compute_units = GW_UNKNOWN,
-                       .clock_mhz = GW_UNKNOWN,
-                       .memory = GW_UNKNOWN,
-                       .capability_major = GW_UNKNOWN};
+gw_traced_device gw_blank_device(uint32_t source) {
+    return (gw_traced_device){.source = source,
+                              .ordinal = GW_UNKNOWN,
+                              .compute_units = GW_UNKNOWN,
+                              .clock_mhz = GW_UNKNOWN,
+                              .memory = GW_UNKNOWN,
+                              .capability_major = GW_UNKNOWN};
 }
 
 gw_call gw_blank_call(void) {

@@ -44,12 +44,12 @@ typedef struct {
     gw_device_type type;
     uint32_t watchdog;
     int64_t ordinal, compute_units, clock_mhz, memory, capability_major; /* Each may be GW_UNKNOWN. */
-} gw_device;
+} gw_traced_device;
 
 typedef struct {
     uint32_t device;
     bool out_of_order;
-} gw_queue;
+} gw_traced_queue;
 
 /* Flags of calls, besides those that recordings store. */
 enum {
@@ -154,8 +154,8 @@ typedef struct {
     GW_ARRAY(gw_source) sources;
     GW_ARRAY(gw_process) processes;
     GW_ARRAY(gw_thread) threads;
-    GW_ARRAY(gw_device) devices;
-    GW_ARRAY(gw_queue) queues;
+    GW_ARRAY(gw_traced_device) devices;
+    GW_ARRAY(gw_traced_queue) queues;
     GW_ARRAY(gw_call) calls; /* By thread, then start. A thread's calls do not overlap. */
     GW_ARRAY(gw_op) ops;     /* By device, then start. */
     GW_ARRAY(gw_span) spans; /* By thread, then start. */
@@ -185,7 +185,7 @@ static inline uint32_t gw_trace_exhaust(gw_trace *trace) {
 
 /* Items with nothing known about them yet. */
 gw_source gw_blank_source(gw_api api);
-gw_device gw_blank_device(uint32_t source);
+gw_traced_device gw_blank_device(uint32_t source);
 gw_call gw_blank_call(void);
 gw_op gw_blank_op(void);
 gw_shape gw_blank_shape(void);

@@ -13,7 +13,7 @@ void begin_trace(gw_trace *trace, bool whole_run, uint32_t threads, uint32_t dev
     for (uint32_t i = 0; i < devices; i++)
         GW_TRACE_ADD(trace, devices, gw_blank_device(0));
     for (uint32_t i = 0; i < 2 * devices; i++)
-        GW_TRACE_ADD(trace, queues, (gw_queue){.device = i / 2});
+        GW_TRACE_ADD(trace, queues, (gw_traced_queue){.device = i / 2});
 }
 
 uint32_t add_call(gw_trace *trace, uint32_t thread, gw_call_kind kind, const char *name, int64_t start, int64_t end) {
