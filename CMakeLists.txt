@@ -31,6 +31,15 @@ pkg_check_modules(READERS REQUIRED IMPORTED_TARGET zlib libzstd libdw sqlite3)
 find_path(OPENCL_INCLUDE CL/cl_layer.h REQUIRED)
 find_library(OPENCL_LOADER OpenCL)
 
+add_library(readers INTERFACE)
+if(GPUWHY_STATIC)
+  target_include_directories(readers INTERFACE ${READERS_INCLUDE_DIRS})
+  target_link_libraries(readers INTERFACE libdw.a libelf.a libsqlite3.a libz.a libzstd.a liblzma.a libbz2.a
+    Threads::Threads ${CMAKE_DL_LIBS} m)
+else()
+  target_link_libraries(readers INTERFACE PkgConfig::READERS)
+endif()
+
 add_library(opencl_headers INTERFACE)
 target_include_directories(opencl_headers SYSTEM INTERFACE ${OPENCL_INCLUDE})
 target_compile_definitions(opencl_headers INTERFACE CL_TARGET_OPENCL_VERSION=300
@@ -42,24 +51,17 @@ function(sources_in variable)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
-sources_in(CORE base/* model/* trace/* import/* analyze/* rules/* report/* launch/*)
+include(cmake/library.cmake)
+
+sources_in(CORE trace/* import/* analyze/* rules/* report/* launch/*)
 include(cmake/manual.cmake)
 embed_manual(${PROJECT_BINARY_DIR}/manual_pages.c)
 add_library(core STATIC ${CORE} ${PROJECT_BINARY_DIR}/manual_pages.c)
-if(GPUWHY_STATIC)
-  target_include_directories(core PRIVATE ${READERS_INCLUDE_DIRS})
-  target_link_libraries(core PUBLIC libdw.a libelf.a libsqlite3.a libz.a libzstd.a liblzma.a libbz2.a)
-else()
-  target_link_libraries(core PUBLIC PkgConfig::READERS)
-endif()
-target_link_libraries(core PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(core PUBLIC foundation readers)
 
 sources_in(CLI cli/*)
 add_executable(gpuwhy ${CLI})
-target_link_libraries(gpuwhy PRIVATE core)
-
-add_library(libgpuwhy SHARED src/base/status.c)
-set_target_properties(libgpuwhy PROPERTIES OUTPUT_NAME gpuwhy VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_link_libraries(gpuwhy PRIVATE probes core)
 
 include(cmake/recorders.cmake)
 target_compile_definitions(gpuwhy PRIVATE GW_HAS_CUDA=$<TARGET_EXISTS:gpuwhy_cuda>)
@@ -67,6 +69,7 @@ target_compile_definitions(gpuwhy PRIVATE GW_HAS_CUDA=$<TARGET_EXISTS:gpuwhy_cud
 install(TARGETS gpuwhy libgpuwhy RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(DIRECTORY include/gpuwhy DESTINATION include)
 
+add_subdirectory(examples/library)
 if(OPENCL_LOADER)
   add_subdirectory(examples)
   add_subdirectory(bench)

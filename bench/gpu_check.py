@@ -121,7 +121,25 @@ class Checks:
         count = kernel_totals(report)[0]
         return count == 50, f"{count} of 50 kernels on {', '.join(each['name'] for each in report['devices'])}"
 
+    def program(self, path: str, *arguments: str) -> Outcome:
+        """One that judges itself. Its output is kept."""
+        if not (self.build / path).exists():
+            return None, "not built"
+        done = run([str(self.build / path), *arguments], check=False)
+        name = f"{Path(path).name}.txt"
+        (self.results / name).write_text(done.stdout + done.stderr)
+        return done.returncode == 0, f"see {name}"
+
+    def probe(self) -> Outcome:
+        start = time.monotonic()
+        run([self.gpuwhy, "probe", "--device", "cuda:0", "--format", "json", "-o", str(self.results / "profile.json")])
+        seconds = time.monotonic() - start
+        return seconds <= 15, f"{seconds:.1f} s; see profile.json"
+
     def on_cuda(self) -> Iterator[tuple[str, Callable[[], Outcome]]]:
+        yield "probe", self.probe
+        for path in "tests/test_conformance", "bench/timer", "bench/ceilings":
+            yield path, partial(self.program, path, "cuda:0")
         for how in "plain", "graph", "fork", "reset", "_exit", "kill":
             yield f"launches: {how}", partial(self.launches, how)
         yield "cuBLAS GEMV", self.gemv

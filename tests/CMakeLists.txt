@@ -4,7 +4,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
 
 add_library(timeline STATIC unit/timeline.c)
-target_link_libraries(timeline PUBLIC core PkgConfig::CMOCKA)
+target_link_libraries(timeline PUBLIC library core PkgConfig::CMOCKA)
 file(GLOB units CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source ${units})
   cmake_path(GET source STEM name)
@@ -12,6 +12,19 @@ foreach(source ${units})
   target_link_libraries(${name} PRIVATE timeline)
   add_test(NAME unit/${name} COMMAND ${name})
 endforeach()
+
+# These take the ids of devices, and are run by cli/test_library.py.
+add_library(harness STATIC library/harness.c)
+target_link_libraries(harness PUBLIC library PkgConfig::CMOCKA opencl_headers ${OPENCL_LOADER})
+file(GLOB suites CONFIGURE_DEPENDS library/test_*.c)
+foreach(source ${suites})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE harness)
+endforeach()
+
+add_executable(probe_steps library/probe_steps.c)
+target_link_libraries(probe_steps PRIVATE probes)
 
 foreach(name commands endings parallel transparent uploads ranks coroutine with_clblast)
   add_executable(${name} programs/${name}.c)

@@ -33,6 +33,11 @@ static inline int64_t gw_add(int64_t a, int64_t b) {
     return a > INT64_MAX - b ? INT64_MAX : a + b;
 }
 
+/* How many groups of `size` hold `count` items. */
+static inline size_t gw_groups(size_t count, size_t size) {
+    return count / size + (count % size != 0);
+}
+
 static inline int64_t gw_scale(int64_t value, double factor) {
     double product = (double)value * factor;
     return product >= 4e18 ? (int64_t)4e18 : product <= -4e18 ? (int64_t)-4e18 : (int64_t)product;

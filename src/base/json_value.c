@@ -65,3 +65,10 @@ int64_t gw_json_amount(const gw_json_value *value) {
     int64_t number;
     return gw_json_number(value, 0, &number) && number >= 0 ? number : GW_UNKNOWN;
 }
+
+const gw_json_value *gw_json_member_of(const gw_json_scanner *scanner, const char *key, bool nested) {
+    for (uint32_t i = 0; i < scanner->member_count; i++)
+        if (scanner->members[i].nested == nested && gw_json_is(&scanner->members[i].key, key))
+            return &scanner->members[i].value;
+    return NULL;
+}

@@ -11,3 +11,6 @@ bool gw_json_number(const gw_json_value *value, int exponent, int64_t *number);
 
 /* A whole number that is not negative, or GW_UNKNOWN. */
 int64_t gw_json_amount(const gw_json_value *value);
+
+/* The member with this key, among the scanned object's own or among those one level down. Or NULL. */
+const gw_json_value *gw_json_member_of(const gw_json_scanner *scanner, const char *key, bool nested);

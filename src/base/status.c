@@ -1,7 +1,6 @@
 #include "base/status.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include <stddef.h>
 
 const char *gw_status_text(gw_status status) {
     static const char *const texts[] = {
@@ -11,23 +10,13 @@ const char *gw_status_text(gw_status status) {
         [GW_ERROR_FORMAT] = "unknown or damaged format",
         [GW_ERROR_LIMIT] = "beyond a limit",
         [GW_ERROR_ARGUMENT] = "invalid argument",
+        [GW_ERROR_UNAVAILABLE] = "not available here",
+        [GW_ERROR_BUILD] = "a kernel does not compile",
+        [GW_ERROR_DEVICE] = "the device failed",
     };
     return (size_t)status < sizeof texts / sizeof *texts ? texts[status] : "unknown status";
 }
 
 const char *gw_version(void) {
     return GW_VERSION;
-}
-
-void gw_error_set(gw_error *error, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it loses va_start when it inlines this function. */
-    vsnprintf(error->message, sizeof error->message, format, arguments);
-    va_end(arguments);
-}
-
-void gw_error_prefix(gw_error *error, const char *subject) {
-    gw_error cause = *error;
-    gw_error_set(error, "%.500s: %s", subject, cause.message);
 }

@@ -1,7 +1,7 @@
 /* Failures: a status for the caller and a message for the user. */
 #pragma once
 
-#include <gpuwhy/gpuwhy.h>
+#include <gpuwhy/status.h>
 
 #define GW_PRINTF(pattern, first) __attribute__((format(printf, pattern, first)))
 

@@ -24,6 +24,16 @@ gw_words gw_size_words(int64_t bytes) {
     return scaled((double)bytes, units, GW_COUNT(units));
 }
 
+gw_words gw_flops_words(double per_s) {
+    static const char *const units[] = {"FLOP/s", "kFLOP/s", "MFLOP/s", "GFLOP/s", "TFLOP/s", "PFLOP/s"};
+    return per_s > 0 ? scaled(per_s, units, GW_COUNT(units)) : (gw_words){"unknown"};
+}
+
+gw_words gw_bandwidth_words(double per_s) {
+    static const char *const units[] = {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"};
+    return per_s > 0 ? scaled(per_s, units, GW_COUNT(units)) : (gw_words){"unknown"};
+}
+
 gw_words gw_count_words(int64_t count) {
     char digits[24];
     int length = snprintf(digits, sizeof digits, "%lld", (long long)count);

@@ -10,6 +10,8 @@ typedef struct {
 
 gw_words gw_time_words(int64_t ns);                   /* 1.25 ms */
 gw_words gw_size_words(int64_t bytes);                /* 19.3 MB */
+gw_words gw_flops_words(double per_s);                /* 269 GFLOP/s, or "unknown" if it is not positive */
+gw_words gw_bandwidth_words(double per_s);            /* 25.6 GB/s, likewise */
 gw_words gw_count_words(int64_t count);               /* 8,772 */
 gw_words gw_percent_words(double share);              /* 41%, <1%, >99% */
 gw_words gw_counted(int64_t count, const char *noun); /* 1 call, 2 calls, 3 copies, 4 launches */

@@ -5,8 +5,9 @@
 #include "base/units.h"
 
 #include <getopt.h>
+#include <stdlib.h>
 
-enum { FORMAT = 256, FROM, TO, RANGE, SAVE, ALL, FAIL_ON, HOST_SPEED, NO_LIBRARY_CALLS };
+enum { FORMAT = 256, FROM, TO, RANGE, SAVE, ALL, FAIL_ON, HOST_SPEED, NO_LIBRARY_CALLS, DEVICE };
 
 static const struct {
     int code;
@@ -16,6 +17,7 @@ static const struct {
     {SAVE, GW_TAKES_SAVE, "save", "DIR", "keep the recording in this folder"},
     {NO_LIBRARY_CALLS, GW_TAKES_COMMAND, "no-library-calls", NULL,
      "do not watch calls to cuBLAS, cuFFT, CLBlast and MPI"},
+    {DEVICE, GW_TAKES_DEVICE, "device", "ID", "such as cpu, opencl:0 or cuda:0; may be repeated"},
     {FORMAT, 0, "format", "text|json", "the form of the result (default text)"},
     {'o', GW_TAKES_OUTPUT, "output", "FILE", "write the result to this file (also -o)"},
     {FROM, GW_TAKES_WINDOW, "from", "TIME", "leave out what comes before, such as 1.5s or 200ms"},
@@ -41,6 +43,27 @@ static void complain(const char *message) {
 int gw_fail(const gw_error *error) {
     complain(error->message);
     return GW_EXIT_FAILED;
+}
+
+/* A compiler's log keeps its lines. */
+int gw_fail_in_library(void) {
+    char *message = strdup(gw_last_error()), *rest = message;
+    complain(message ? strsep(&rest, "\n") : "out of memory");
+    while (rest && *rest) {
+        gw_put_text(stderr, strsep(&rest, "\n"), SIZE_MAX);
+        fputc('\n', stderr);
+    }
+    free(message);
+    return GW_EXIT_FAILED;
+}
+
+void gw_mention(const char *format, ...) {
+    char message[2048];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    complain(message);
 }
 
 int gw_misuse(const gw_verb *verb, const char *format, ...) {
@@ -101,11 +124,19 @@ static int take_speed(const gw_verb *verb, const char *text, double *speed) {
     return -1;
 }
 
+static int take_another(const gw_verb *verb, const char *text, gw_values *values) {
+    if (values->count == GW_COUNT(values->at))
+        return gw_misuse(verb, "an option may be given at most %zu times", values->count);
+    values->at[values->count++] = text;
+    return -1;
+}
+
 static int take_option(const gw_verb *verb, int code, const char *word, gw_arguments *arguments) {
     switch (code) {
     case 'h': return print_help(verb);
     case 'o': arguments->output = optarg; return -1;
     case SAVE: arguments->save = optarg; return -1;
+    case DEVICE: return take_another(verb, optarg, &arguments->devices);
     case RANGE: arguments->report.selection.range = optarg; return -1;
     case FROM: return take_time(verb, optarg, &arguments->report.selection.from);
     case TO: return take_time(verb, optarg, &arguments->report.selection.to);

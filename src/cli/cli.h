@@ -6,11 +6,25 @@
 enum { GW_EXIT_DONE = 0, GW_EXIT_FAILED = 1, GW_EXIT_USAGE = 2, GW_EXIT_FOUND = 3 };
 
 /* The groups of options that a verb may take, besides --format. */
-enum { GW_TAKES_OUTPUT = 1, GW_TAKES_WINDOW = 2, GW_TAKES_SAVE = 4, GW_TAKES_COMMAND = 8, GW_TAKES_FINDINGS = 16 };
+enum {
+    GW_TAKES_OUTPUT = 1,
+    GW_TAKES_WINDOW = 2,
+    GW_TAKES_SAVE = 4,
+    GW_TAKES_COMMAND = 8,
+    GW_TAKES_FINDINGS = 16,
+    GW_TAKES_DEVICE = 32
+};
+
+/* The values of an option that may be repeated. */
+typedef struct {
+    const char *at[32];
+    size_t count;
+} gw_values;
 
 typedef struct {
     bool json, no_library_calls;
     const char *output, *save;
+    gw_values devices;
     gw_report_options report;
     gw_rule_set fail_on;
     char **words; /* What follows the options, ending in NULL. */
@@ -23,15 +37,33 @@ typedef struct {
     int (*run)(const gw_arguments *arguments);
 } gw_verb;
 
-extern const gw_verb GW_RUN, GW_REPORT, GW_DIFF, GW_EXPLAIN;
+extern const gw_verb GW_RUN, GW_REPORT, GW_DIFF, GW_EXPLAIN, GW_DEVICES, GW_PROBE;
 
 /* Gives -1 if the verb should run, or else the exit status after printing help or a complaint. */
 int gw_parse_arguments(const gw_verb *verb, int count, char **words, gw_arguments *arguments);
 
 /* These print a message on standard error, and give the exit status. */
 int gw_fail(const gw_error *error);
+int gw_fail_in_library(void);
 int gw_misuse(const gw_verb *verb, const char *format, ...) GW_PRINTF(2, 3);
 int gw_unknown_code(const gw_verb *verb, const char *code, size_t length);
+
+/* A message on standard error that does not end the program. */
+void gw_mention(const char *format, ...) GW_PRINTF(1, 2);
+
+/* The devices named with --device, or else all, until NULL. */
+const char *gw_chosen_device(const gw_arguments *arguments, size_t index);
+
+typedef struct {
+    const char *label;
+    int64_t next_draw;
+    bool drawn;
+} gw_bar;
+
+gw_bar gw_bar_start(const char *label);
+void gw_bar_share(void *bar, double share);
+void gw_bar_bytes(void *bar, int64_t done, int64_t total);
+void gw_bar_end(gw_bar *bar);
 
 /* Reads and analyses the inputs, with a progress bar if that takes long and standard error is a terminal. */
 gw_status gw_load(const char *const *paths, size_t count, const gw_arguments *arguments, gw_study *study,

@@ -1,5 +1,6 @@
 """Runs gpuwhy as a user would."""
 
+import atexit
 import json
 import os
 import subprocess
@@ -16,6 +17,24 @@ SKIPPED = 77
 
 # Recorded programs run on PoCL whatever else is installed. A sanitizer's report must not look like a refusal.
 os.environ.update(OCL_ICD_VENDORS="pocl.icd", ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99")
+# No test reads the user's profiles, or writes to their cache.
+CACHE = tempfile.TemporaryDirectory(prefix="gpuwhy cache ")
+atexit.register(CACHE.cleanup)
+os.environ["GPUWHY_CACHE"] = CACHE.name
+
+EMULATOR = BUILD / "tests/cuda/emulator"
+HAS_EMULATOR = (EMULATOR / "libcuda.so.1").exists()
+OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
+
+
+def with_drivers(**more):
+    """The environment of a program that loads OpenCL drivers itself. They leak."""
+    return {**os.environ, "ASAN_OPTIONS": "exitcode=99:detect_leaks=0", **{k: str(v) for k, v in more.items()}}
+
+
+def with_emulator(**more):
+    """The same with the emulated CUDA device, in place of any real one."""
+    return {**os.environ, "LD_LIBRARY_PATH": str(EMULATOR), **{k: str(v) for k, v in more.items()}}
 
 
 def gpuwhy(*arguments, **options):

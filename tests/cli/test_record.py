@@ -6,10 +6,9 @@ import sys
 import unittest
 from pathlib import Path
 
-from support import ASAN, BUILD, ROOT, Case, finding, gpuwhy, kernels, line_of, subject
+from support import ASAN, BUILD, OCLGRIND, ROOT, Case, finding, gpuwhy, kernels, line_of, subject
 
 PROGRAMS = BUILD / "tests"
-OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 
 
 class Record(Case):

@@ -1,3 +1,5 @@
+add_subdirectory(emulator)
+
 foreach(name cupti cublas cublasLt cufft)
   find_library(REAL_${name} ${name} HINTS ${CUDA_INCLUDE}/.. ${CUPTI_INCLUDE}/.. PATH_SUFFIXES lib64 lib)
   if(NOT REAL_${name})

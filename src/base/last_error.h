@@ -1,0 +1,10 @@
+/* Failures in libgpuwhy, whose message is kept for the calling thread. */
+#pragma once
+
+#include "base/status.h"
+
+/* The arguments may include gw_last_error(). */
+void gw_set_last_error(const char *format, ...) GW_PRINTF(1, 2);
+
+#define GW_REFUSE(status, ...) (gw_set_last_error(__VA_ARGS__), (status))
+#define GW_OUT_OF_MEMORY() GW_REFUSE(GW_ERROR_MEMORY, "out of host memory")

@@ -1,0 +1,190 @@
+/* Buffers, and freeing them without a wait.
+ *
+ * Drivers may block a free until the device is idle. So a buffer released while work is queued is only retired, behind
+ * an event on each busy queue. A later allocation or finish frees it. */
+#include "device/backend.h"
+
+#include "base/units.h"
+#include "device/cpu/host.h"
+
+#include <stdlib.h>
+
+/* An allocation waits once this much is retired, so that a host running ahead cannot take all memory. */
+static const int64_t MAX_RETIRED = 1024 * GW_MIB;
+
+static size_t device_bytes(const gw_buffer *buffer) {
+    return buffer->borrowed || (buffer->pinned && buffer->device->info.shares_host_memory != 1) ? 0 : buffer->bytes;
+}
+
+static void discard(gw_buffer *buffer) {
+    gw_device *device = buffer->device;
+    for (uint32_t i = 0; i < buffer->fences.count; i++)
+        device->backend->event_free(device, buffer->fences.at[i]);
+    if (!buffer->borrowed && buffer->bytes)
+        device->backend->buffer_free(buffer);
+    pthread_mutex_lock(&device->lock);
+    device->held_bytes -= device_bytes(buffer);
+    pthread_mutex_unlock(&device->lock);
+    free(buffer->fences.at);
+    free(buffer);
+}
+
+/* A fence that cannot be read belongs to work that has failed, and so has ended. */
+static bool is_unused(const gw_buffer *buffer) {
+    gw_device *device = buffer->device;
+    bool reached = true;
+    for (uint32_t i = 0; i < buffer->fences.count && reached; i++)
+        if (device->backend->event_query(device, buffer->fences.at[i], &reached) != GW_OK)
+            reached = true;
+    return reached;
+}
+
+/* Unlinks the first retired buffer that is unused, or any if `busy_too`. `like`, unless NULL, sets its size and kind.
+ */
+static gw_buffer *take_retired(gw_device *device, bool busy_too, const gw_buffer *like) {
+    pthread_mutex_lock(&device->lock);
+    gw_buffer **link = &device->retired;
+    while (*link && !((!like || (like->bytes == (*link)->bytes && like->pinned == (*link)->pinned)) &&
+                      (busy_too || is_unused(*link))))
+        link = &(*link)->next;
+    gw_buffer *taken = *link;
+    if (taken) {
+        *link = taken->next;
+        device->retired_bytes -= device_bytes(taken);
+    }
+    pthread_mutex_unlock(&device->lock);
+    return taken;
+}
+
+void gw_reap_buffers(gw_device *device, bool wait) {
+    for (gw_buffer *buffer; (buffer = take_retired(device, wait, NULL));) {
+        for (uint32_t i = 0; wait && i < buffer->fences.count; i++)
+            device->backend->event_wait(device, buffer->fences.at[i]);
+        discard(buffer);
+    }
+}
+
+/* Without a fence, the only safe course is to wait. */
+static void fence(gw_buffer *buffer, gw_queue *queue) {
+    const gw_backend_table *backend = buffer->device->backend;
+    void *event;
+    if (backend->event_record(queue, &event) == GW_OK) {
+        if (GW_PUSH(buffer->fences, event))
+            return;
+        backend->event_free(buffer->device, event);
+    }
+    backend->queue_finish(queue);
+}
+
+void gw_buffer_release(gw_buffer *buffer) {
+    if (!buffer)
+        return;
+    gw_device *device = buffer->device;
+    pthread_mutex_lock(&device->lock);
+    for (gw_queue *queue = device->queues; queue && !buffer->borrowed && buffer->bytes; queue = queue->next)
+        if (!gw_queue_is_idle(queue))
+            fence(buffer, queue);
+    bool retires = buffer->fences.count > 0;
+    if (retires) {
+        buffer->next = device->retired;
+        device->retired = buffer;
+        device->retired_bytes += device_bytes(buffer);
+    }
+    pthread_mutex_unlock(&device->lock);
+    if (!retires)
+        discard(buffer);
+    gw_device_release(device);
+}
+
+/* Some drivers, and Linux, promise memory that they do not have. */
+static gw_status allocate(gw_buffer *buffer) {
+    gw_device *device = buffer->device;
+    size_t bytes = device_bytes(buffer), total = (size_t)device->info.memory_bytes;
+    pthread_mutex_lock(&device->lock);
+    size_t held = device->held_bytes;
+    bool fits = bytes <= total - held;
+    device->held_bytes += fits ? bytes : 0;
+    pthread_mutex_unlock(&device->lock);
+    if (!fits)
+        return GW_REFUSE(GW_ERROR_MEMORY, "out of memory on %s: %s were asked for, with %s of %s in use", device->id,
+                         gw_size_words((int64_t)bytes).text, gw_size_words((int64_t)held).text,
+                         gw_size_words((int64_t)total).text);
+    gw_status status = device->backend->buffer_create(buffer);
+    if (status == GW_OK)
+        return GW_OK;
+    pthread_mutex_lock(&device->lock);
+    device->held_bytes -= bytes;
+    pthread_mutex_unlock(&device->lock);
+    return GW_REFUSE(status, "cannot allocate %s for %s: %s", gw_size_words((int64_t)buffer->bytes).text, device->id,
+                     gw_last_error());
+}
+
+static gw_status allocate_or_reuse(gw_buffer *buffer) {
+    gw_device *device = buffer->device;
+    gw_buffer *old = take_retired(device, false, buffer);
+    if (old) {
+        buffer->native = old->native, buffer->host = old->host;
+        old->borrowed = true;
+        discard(old);
+        return GW_OK;
+    }
+    pthread_mutex_lock(&device->lock);
+    int64_t retired = 0;
+    for (const gw_buffer *each = device->retired; each; each = each->next)
+        retired += (int64_t)each->bytes;
+    pthread_mutex_unlock(&device->lock);
+    gw_reap_buffers(device, retired > MAX_RETIRED);
+    gw_status status = allocate(buffer);
+    if (status != GW_ERROR_MEMORY || retired == 0)
+        return status;
+    gw_reap_buffers(device, true);
+    return allocate(buffer);
+}
+
+static gw_status make(gw_buffer wanted, gw_buffer **buffer) {
+    if (buffer)
+        *buffer = NULL;
+    if (!wanted.device || !buffer || (wanted.borrowed && wanted.bytes && !wanted.native))
+        return GW_REFUSE(GW_ERROR_ARGUMENT, "NULL was given in making a buffer");
+    int64_t most = wanted.device->info.max_buffer_bytes;
+    if (wanted.pinned)
+        most = wanted.device->backend == &GW_OPENCL_BACKEND ? most : gw_this_host()->memory_bytes;
+    if (!wanted.borrowed && wanted.bytes > (size_t)most)
+        return GW_REFUSE(GW_ERROR_MEMORY,
+                         "out of memory on %s: %zu bytes were asked for, and a buffer holds at most %s",
+                         wanted.device->id, wanted.bytes, gw_size_words(most).text);
+    gw_buffer *made = malloc(sizeof *made);
+    if (!made)
+        return GW_OUT_OF_MEMORY();
+    *made = wanted;
+    gw_status status = wanted.borrowed || !wanted.bytes ? GW_OK : allocate_or_reuse(made);
+    if (status != GW_OK) {
+        free(made);
+        return status;
+    }
+    gw_device_retain(made->device);
+    *buffer = made;
+    return GW_OK;
+}
+
+gw_status gw_buffer_create(gw_device *device, size_t bytes, gw_buffer **buffer) {
+    return make((gw_buffer){.device = device, .bytes = bytes}, buffer);
+}
+
+gw_status gw_buffer_create_pinned(gw_device *device, size_t bytes, gw_buffer **buffer) {
+    return make((gw_buffer){.device = device, .bytes = bytes, .pinned = true}, buffer);
+}
+
+gw_status gw_buffer_wrap(gw_device *device, void *native, size_t bytes, gw_buffer **buffer) {
+    void *host = device && device->backend == &GW_CPU_BACKEND ? native : NULL;
+    return make((gw_buffer){.device = device, .native = native, .host = host, .bytes = bytes, .borrowed = true},
+                buffer);
+}
+
+void *gw_buffer_host(const gw_buffer *buffer) {
+    return buffer ? buffer->host : NULL;
+}
+
+void *gw_buffer_native(const gw_buffer *buffer) {
+    return buffer ? buffer->native : NULL;
+}

@@ -1,0 +1,65 @@
+#include "model/architecture.h"
+
+#include "base/text.h"
+
+/* Limits are from CCCL's arch_traits.h and cuda_occupancy.h, lanes from the CUDA programming guide's throughput table,
+ * and matrix rates from the data sheets of the V100, T4, A100, A10, L40S, H100, B200 and RTX 5090. */
+static const gw_architecture ARCHITECTURES[] = {
+    {2, 0, {32, 16, 0, 0, 0}, 1536, 8, 32768, 32768, 63, 48, 48, 0, 64, 2, 128},
+    {2, 1, {48, 4, 0, 0, 0}, 1536, 8, 32768, 32768, 63, 48, 48, 0, 64, 2, 128},
+    {3, 0, {192, 8, 0, 0, 0}, 2048, 16, 65536, 65536, 63, 48, 48, 0, 256, 4, 256},
+    {3, 5, {192, 64, 0, 0, 0}, 2048, 16, 65536, 65536, 255, 48, 48, 0, 256, 4, 256},
+    {3, 7, {192, 64, 0, 0, 0}, 2048, 16, 131072, 65536, 255, 112, 48, 0, 256, 4, 256},
+    {5, 0, {128, 4, 0, 0, 0}, 2048, 32, 65536, 65536, 255, 64, 48, 0, 256, 4, 256},
+    {5, 2, {128, 4, 0, 0, 0}, 2048, 32, 65536, 65536, 255, 96, 48, 0, 256, 4, 256},
+    {5, 3, {128, 4, 0, 0, 0}, 2048, 32, 65536, 32768, 255, 64, 48, 0, 256, 4, 256},
+    {6, 0, {64, 32, 0, 0, 0}, 2048, 32, 65536, 65536, 255, 64, 48, 0, 256, 2, 256},
+    {6, 1, {128, 4, 0, 0, 0}, 2048, 32, 65536, 65536, 255, 96, 48, 0, 256, 4, 256},
+    {6, 2, {128, 4, 0, 0, 0}, 2048, 32, 65536, 32768, 255, 64, 48, 0, 256, 4, 256},
+    {7, 0, {64, 32, 512, 0, 0}, 2048, 32, 65536, 65536, 255, 96, 96, 0, 256, 4, 256},
+    {7, 2, {64, 0, 512, 0, 0}, 2048, 32, 65536, 65536, 255, 96, 96, 0, 256, 4, 256},
+    {7, 5, {64, 2, 512, 0, 0}, 1024, 16, 65536, 65536, 255, 64, 64, 0, 256, 4, 256},
+    {8, 0, {64, 32, 1024, 512, 64}, 2048, 32, 65536, 65536, 255, 164, 163, 1024, 256, 4, 128},
+    {8, 6, {128, 2, 512, 256, 0}, 1536, 16, 65536, 65536, 255, 100, 99, 1024, 256, 4, 128},
+    {8, 7, {128, 0, 0, 0, 0}, 1536, 16, 65536, 65536, 255, 164, 163, 1024, 256, 4, 128},
+    {8, 8, {0, 0, 0, 0, 0}, 1536, 16, 65536, 65536, 255, 100, 99, 1024, 256, 4, 128},
+    {8, 9, {128, 2, 512, 256, 0}, 1536, 24, 65536, 65536, 255, 100, 99, 1024, 256, 4, 128},
+    {9, 0, {128, 64, 2048, 1024, 128}, 2048, 32, 65536, 65536, 255, 228, 227, 1024, 256, 4, 128},
+    {10, 0, {128, 64, 4096, 2048, 64}, 2048, 32, 65536, 65536, 255, 228, 227, 1024, 256, 4, 128},
+    {10, 3, {128, 0, 0, 0, 0}, 2048, 32, 65536, 65536, 255, 228, 227, 1024, 256, 4, 128},
+    {11, 0, {128, 0, 0, 0, 0}, 1536, 24, 65536, 65536, 255, 228, 227, 1024, 256, 4, 128},
+    {12, 0, {128, 2, 512, 256, 0}, 1536, 24, 65536, 65536, 255, 100, 99, 1024, 256, 4, 128},
+    {12, 1, {128, 0, 0, 0, 0}, 1536, 24, 65536, 65536, 255, 100, 99, 1024, 256, 4, 128},
+};
+
+const gw_architecture *gw_architecture_of(int64_t major, int64_t minor) {
+    for (size_t i = 0; i < GW_COUNT(ARCHITECTURES); i++)
+        if (ARCHITECTURES[i].major == major && ARCHITECTURES[i].minor == minor)
+            return &ARCHITECTURES[i];
+    return NULL;
+}
+
+int gw_lanes_of(const gw_architecture *architecture, const char *name, gw_precision precision) {
+    static const char *const no_matrix_units[] = {"GTX", "MX", "T400", "T5", "T600", "T1000", "T1200", "T2000", NULL};
+    int lanes = architecture->lanes[precision], capability = 10 * architecture->major + architecture->minor;
+    bool consumer = strstr(name, "GeForce");
+    if (precision == GW_F64 && consumer && capability == 20)
+        return 4;
+    /* A Titan's driver can switch its other lanes on. */
+    if (precision == GW_F64 && consumer && capability == 35 && !strcasestr(name, "titan"))
+        return 8;
+    if (precision >= GW_MATRIX_F16 && capability == 75 && gw_contains_any(name, no_matrix_units))
+        return 0;
+    return precision >= GW_MATRIX_F16 && consumer ? lanes / 2 : lanes;
+}
+
+const char *gw_precision_key(gw_precision precision) {
+    static const char *const keys[GW_PRECISIONS] = {"f32", "f64", "matrix_f16", "matrix_tf32", "matrix_f64"};
+    return keys[precision];
+}
+
+const char *gw_precision_label(gw_precision precision) {
+    static const char *const labels[GW_PRECISIONS] = {"FP32", "FP64", "FP16 on matrix units", "TF32 on matrix units",
+                                                      "FP64 on matrix units"};
+    return labels[precision];
+}

@@ -1,0 +1,40 @@
+"""Everything that the library asks the emulated NVRTC for must compile with the real one, for every architecture."""
+
+import subprocess
+import sys
+import unittest
+
+from support import ASAN, BUILD, EMULATOR, HAS_EMULATOR, ROOT, SKIPPED, Case, with_drivers, with_emulator
+
+CAPABILITIES = ["75", "80", "86", "87", "89", "90", "100", "103", "110", "120"]
+
+
+def compile_with_nvrtc(source, options, *capabilities):
+    command = [EMULATOR / "real_nvrtc", source, options, *capabilities]
+    return subprocess.run(command, env=with_drivers(), capture_output=True, text=True)
+
+
+class Nvrtc(Case):
+    def test_every_kernel_compiles(self):
+        environment = with_emulator(EMULATOR_KEEPS=self.folder, GPUWHY_CACHE=self.folder / "cache")
+        for program in "probe_steps", "test_conformance":
+            subprocess.run([BUILD / "tests" / program, "cuda:0"], env=environment, capture_output=True, check=True)
+        sources = {path: path.read_text() for path in self.folder.glob("*.cu")}
+        for ours in (ROOT / "src").rglob("*.cl"):
+            self.assertTrue(any(ours.read_text() in text for text in sources.values()), ours)
+        for path in sources:
+            done = compile_with_nvrtc(path, path.with_suffix(".options").read_text(), *CAPABILITIES)
+            self.assertEqual(done.stdout.split(), ["cubin"] * len(CAPABILITIES), done.stderr)
+
+    def test_logs_and_other_architectures(self):
+        good, bad = self.write('extern "C" __global__ void f() {}', "good.cu"), self.write("\nvoid misspelt(", "bad.cu")
+        self.assertIn("kernel.cu(2): error", compile_with_nvrtc(bad, "", "80").stderr)
+        self.assertEqual(compile_with_nvrtc(good, "", "990").stdout, "ptx\n")
+        self.assertIn("older CUDA", compile_with_nvrtc(good, "", "21").stderr)
+
+
+if __name__ == "__main__":
+    if ASAN or not HAS_EMULATOR or "no NVRTC" in compile_with_nvrtc(__file__, "", "80").stderr:
+        print("This needs NVRTC, and a build without sanitizers.")
+        sys.exit(SKIPPED)
+    unittest.main()

@@ -1,0 +1,78 @@
+// Enough of CUDA C for the host's compiler. A block's threads take turns, as coroutines if the source has barriers.
+#include "emulated.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <ucontext.h>
+#include <utility>
+
+struct uint3 { unsigned x, y, z; };
+struct alignas(16) uint4 { unsigned x, y, z, w; };
+struct alignas(16) float4 { float x, y, z, w; };
+struct alignas(16) double2 { double x, y; };
+static inline uint4 make_uint4(unsigned x, unsigned y, unsigned z, unsigned w) { return {x, y, z, w}; }
+static thread_local uint3 threadIdx, blockIdx, blockDim, gridDim;
+
+#define __device__
+#define __shared__ static thread_local
+#define __launch_bounds__(...)
+
+template <class T, class U> static T atomicAdd(T *address, U value) {
+    return __atomic_fetch_add(address, (T)value, __ATOMIC_RELAXED);
+}
+
+struct coroutine { ucontext_t context; bool ended; char stack[1 << 16]; };
+static thread_local ucontext_t scheduler;
+static thread_local coroutine *running;
+static thread_local void (*body)(void **);
+static thread_local void **body_arguments;
+
+static inline void __syncthreads() { swapcontext(&running->context, &scheduler); }
+static void start_thread() { body(body_arguments); running->ended = true; }
+
+static uint3 place(size_t index, uint3 size) {
+    return {unsigned(index % size.x), unsigned(index / size.x % size.y), unsigned(index / size.x / size.y)};
+}
+
+static void run_with_barriers(coroutine *threads, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        getcontext(&threads[i].context);
+        threads[i].context.uc_stack = {threads[i].stack, 0, sizeof threads[i].stack};
+        threads[i].context.uc_link = &scheduler;
+        threads[i].ended = false;
+        makecontext(&threads[i].context, start_thread, 0);
+    }
+    for (bool any = true; any;) {
+        any = false;
+        for (size_t i = 0; i < count; i++) {
+            if ((running = &threads[i])->ended) continue;
+            threadIdx = place(i, blockDim);
+            swapcontext(&scheduler, &running->context);
+            any = true;
+        }
+    }
+}
+
+template <class... A, size_t... I> static void call(void (*kernel)(A...), void **arguments, std::index_sequence<I...>) {
+    kernel(*static_cast<A *>(arguments[I])...);
+}
+template <class... A> static void call(void (*kernel)(A...), void **arguments) {
+    call(kernel, arguments, std::index_sequence_for<A...>());
+}
+
+template <auto kernel, bool barriers> static void run(const unsigned *grid, const unsigned *block, void **arguments) {
+    gridDim = {grid[0], grid[1], grid[2]}, blockDim = {block[0], block[1], block[2]};
+    size_t count = size_t(block[0]) * block[1] * block[2];
+    body = [](void **values) { call(kernel, values); }, body_arguments = arguments;
+    coroutine *threads = barriers ? static_cast<coroutine *>(malloc(count * sizeof *threads)) : nullptr;
+    for (size_t b = 0; b < size_t(grid[0]) * grid[1] * grid[2]; b++) {
+        blockIdx = place(b, gridDim);
+        if (barriers) run_with_barriers(threads, count);
+        for (size_t i = 0; !barriers && i < count; i++) threadIdx = place(i, blockDim), call(kernel, arguments);
+    }
+    free(threads);
+}
+
+template <auto kernel, bool barriers, class... A> static constexpr emulated_kernel describe(void (*)(A...)) {
+    return {run<kernel, barriers>, sizeof...(A), {sizeof(A)...}};
+}
