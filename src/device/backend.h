@@ -62,6 +62,8 @@ typedef struct gw_backend_table {
     gw_status (*event_wait)(gw_device *device, void *event);
     gw_status (*event_elapsed)(gw_device *device, void *start, void *end, int64_t *ns);
     void (*event_free)(gw_device *device, void *event);
+    /* Optional. Waits for an event that a launch left in its queue's `launches`, and gives the kernel's own time. */
+    gw_status (*launch_time)(gw_device *device, void *event, int64_t *ns);
 } gw_backend_table;
 
 extern const gw_backend_table GW_CPU_BACKEND, GW_OPENCL_BACKEND, GW_CUDA_BACKEND;
@@ -97,6 +99,8 @@ struct gw_queue {
     void *native;
     atomic_uint_fast64_t queued, finished; /* Counts of commands. */
     atomic_bool exposed;                   /* The user has its native handle, and so may queue work unseen. */
+    bool keeps_launches;
+    GW_ARRAY(void *) launches; /* Their events, while that is set. */
 };
 
 struct gw_buffer {

@@ -63,6 +63,7 @@ void gw_queue_release(gw_queue *queue) {
     *link = queue->next;
     pthread_mutex_unlock(&device->lock);
     device->backend->queue_free(queue);
+    free(queue->launches.at);
     free(queue);
     gw_device_release(device);
 }

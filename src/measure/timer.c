@@ -19,6 +19,7 @@ typedef struct {
     int64_t batch, hold_ns;
     int64_t device_ns, host_ns; /* Of the latest sample. */
     bool overtaken, waits;
+    bool kernels_only; /* The driver times each launch, which leaves out the gaps between them. */
     size_t count;
     double device[GW_MAX_SAMPLES], host[GW_MAX_SAMPLES];
 } timer;
@@ -31,13 +32,31 @@ static gw_status run_batch(gw_queue *queue, void *context) {
     return status;
 }
 
+static gw_status add_up_launches(timer *self, gw_status status) {
+    gw_queue *queue = self->rig.queue;
+    self->device_ns = 0;
+    for (uint32_t i = 0; i < queue->launches.count; i++) {
+        int64_t ns = 0;
+        if (status == GW_OK)
+            status = queue->device->backend->launch_time(queue->device, queue->launches.at[i], &ns);
+        self->device_ns += ns;
+        queue->device->backend->event_free(queue->device, queue->launches.at[i]);
+    }
+    queue->launches.count = 0;
+    queue->keeps_launches = false;
+    return status;
+}
+
 static gw_status sample(timer *self) {
     gw_status status = self->options.cold ? gw_rig_evict(&self->rig) : GW_OK;
     if (status == GW_OK && self->hold_ns)
         status = gw_rig_hold(&self->rig, self->hold_ns);
-    return status == GW_OK
-               ? gw_bracket(self->rig.queue, run_batch, self, &self->device_ns, &self->host_ns, &self->overtaken)
-               : status;
+    if (status != GW_OK)
+        return status;
+    if (self->kernels_only)
+        self->rig.queue->keeps_launches = true;
+    status = gw_bracket(self->rig.queue, run_batch, self, &self->device_ns, &self->host_ns, &self->overtaken);
+    return self->kernels_only ? add_up_launches(self, status) : status;
 }
 
 /* A callback that outlasts any hold, however long, waits for the device. */
@@ -175,16 +194,15 @@ static gw_status complete_options(gw_timer_options *options) {
     return GW_OK;
 }
 
-gw_status gw_time(gw_queue *queue, gw_timed callback, void *context, const gw_timer_options *options,
-                  gw_timing *timing) {
-    if (!callback || !timing)
-        return GW_NULL_ARGUMENT();
+static gw_status measure(gw_queue *queue, gw_timed callback, void *context, bool kernels_only,
+                         const gw_timer_options *options, gw_timing *timing) {
     *timing = (gw_timing){0};
     timer *self = calloc(1, sizeof *self);
     if (!self)
         return GW_OUT_OF_MEMORY();
     self->callback = callback;
     self->context = context;
+    self->kernels_only = kernels_only;
     if (options)
         self->options = *options;
     gw_status status = complete_options(&self->options);
@@ -201,6 +219,11 @@ gw_status gw_time(gw_queue *queue, gw_timed callback, void *context, const gw_ti
     return status;
 }
 
+gw_status gw_time(gw_queue *queue, gw_timed callback, void *context, const gw_timer_options *options,
+                  gw_timing *timing) {
+    return callback && timing ? measure(queue, callback, context, false, options, timing) : GW_NULL_ARGUMENT();
+}
+
 gw_status gw_launch_again(gw_queue *queue, void *context) {
     const gw_planned_launch *launch = context;
     return gw_launch(queue, launch->kernel, &launch->grid, launch->arguments, launch->count);
@@ -208,9 +231,10 @@ gw_status gw_launch_again(gw_queue *queue, void *context) {
 
 gw_status gw_time_kernel(gw_queue *queue, gw_kernel *kernel, const gw_grid *grid, const gw_argument *arguments,
                          size_t count, const gw_timer_options *options, gw_timing *timing) {
-    if (!queue || !grid)
+    if (!queue || !grid || !timing)
         return GW_NULL_ARGUMENT();
-    return gw_time(queue, gw_launch_again, &(gw_planned_launch){kernel, *grid, arguments, count}, options, timing);
+    return measure(queue, gw_launch_again, &(gw_planned_launch){kernel, *grid, arguments, count},
+                   queue->device->backend->launch_time, options, timing);
 }
 
 const char *gw_timing_warning_text(int64_t warnings) {

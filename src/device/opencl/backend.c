@@ -137,15 +137,24 @@ static gw_status event_wait(gw_device *device, void *event) {
     return GW_CL(WaitForEvents, 1, &native);
 }
 
-static gw_status event_elapsed(gw_device *device, void *start, void *end, int64_t *ns) {
+static gw_status between(gw_device *device, void *start, cl_profiling_info moment, void *end, int64_t *ns) {
     cl_ulong times[2] = {0};
-    gw_status status = GW_CL(GetEventProfilingInfo, start, CL_PROFILING_COMMAND_END, sizeof *times, &times[0], NULL);
+    gw_status status = GW_CL(GetEventProfilingInfo, start, moment, sizeof *times, &times[0], NULL);
     if (status == GW_OK)
         status = GW_CL(GetEventProfilingInfo, end, CL_PROFILING_COMMAND_END, sizeof *times, &times[1], NULL);
     if (status == GW_OK && (times[0] == 0 || times[1] == 0))
-        return GW_REFUSE(GW_ERROR_UNAVAILABLE, "the driver of %s does not time its markers", device->id);
+        return GW_REFUSE(GW_ERROR_UNAVAILABLE, "the driver of %s does not time its commands", device->id);
     *ns = (int64_t)(times[1] - times[0]);
     return status;
+}
+
+static gw_status event_elapsed(gw_device *device, void *start, void *end, int64_t *ns) {
+    return between(device, start, CL_PROFILING_COMMAND_END, end, ns);
+}
+
+static gw_status launch_time(gw_device *device, void *event, int64_t *ns) {
+    gw_status status = event_wait(device, event);
+    return status == GW_OK ? between(device, event, CL_PROFILING_COMMAND_START, event, ns) : status;
 }
 
 static void event_free(gw_device *device, void *event) {
@@ -182,4 +191,5 @@ const gw_backend_table GW_OPENCL_BACKEND = {
     .event_wait = event_wait,
     .event_elapsed = event_elapsed,
     .event_free = event_free,
+    .launch_time = launch_time,
 };

@@ -144,6 +144,7 @@ static gw_status set_arguments(gw_kernel *kernel, const gw_argument *arguments, 
 gw_status gw_opencl_launch(gw_queue *queue, gw_kernel *kernel, const gw_grid *grid, const gw_argument *arguments,
                            size_t count) {
     size_t items[3];
+    cl_event event = NULL;
     cl_uint dimensions = 1;
     for (cl_uint axis = 0; axis < 3; axis++) {
         items[axis] = grid->blocks[axis] * grid->threads[axis];
@@ -153,7 +154,11 @@ gw_status gw_opencl_launch(gw_queue *queue, gw_kernel *kernel, const gw_grid *gr
     gw_status status = set_arguments(kernel, arguments, count);
     if (status == GW_OK)
         status = GW_CL(EnqueueNDRangeKernel, queue->native, kernel->native, dimensions, NULL, items, grid->threads, 0,
-                       NULL, NULL);
+                       NULL, queue->keeps_launches ? &event : NULL);
     pthread_mutex_unlock(&kernel->lock);
+    if (event && !GW_PUSH(queue->launches, event)) {
+        gw_opencl.ReleaseEvent(event);
+        status = GW_OUT_OF_MEMORY();
+    }
     return gw_opencl_submit(queue, status);
 }
