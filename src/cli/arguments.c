@@ -5,86 +5,54 @@
 #include "base/units.h"
 
 #include <getopt.h>
-#include <stdlib.h>
 
-enum { FORMAT = 256, FROM, TO, RANGE, SAVE, ALL, FAIL_ON, HOST_SPEED, NO_LIBRARY_CALLS, DEVICE };
+/* Options that are kept as text have no code of their own, but the place of their field. */
+enum { FORMAT = 256, FROM, TO, ALL, FAIL_ON, HOST_SPEED, NO_LIBRARY_CALLS, TEXTS = 0x10000, LISTS = 0x20000 };
+#define TEXT(field) (TEXTS + (int)offsetof(gw_arguments, field))
+#define LIST(field) (LISTS + (int)offsetof(gw_arguments, field))
 
 static const struct {
     int code;
     unsigned group;
     const char *name, *value, *help;
 } OPTIONS[] = {
-    {SAVE, GW_TAKES_SAVE, "save", "DIR", "keep the recording in this folder"},
+    {TEXT(save), GW_TAKES_SAVE, "save", "DIR", "keep the recording in this folder"},
     {NO_LIBRARY_CALLS, GW_TAKES_COMMAND, "no-library-calls", NULL,
      "do not watch calls to cuBLAS, cuFFT, CLBlast and MPI"},
-    {DEVICE, GW_TAKES_DEVICE, "device", "ID", "such as cpu, opencl:0 or cuda:0; may be repeated"},
+    {LIST(devices), GW_TAKES_DEVICE, "device", "ID", "such as cpu, opencl:0 or cuda:0; may be repeated"},
+    {TEXT(shape), GW_TAKES_WORKLOAD, "shape", "S", "ROWSxCOLS for gemv and syrk, MxNxK for gemm, or N"},
+    {TEXT(type), GW_TAKES_WORKLOAD, "type", "TYPE", "the type of number (default f32)"},
+    {TEXT(batch), GW_TAKES_WORKLOAD, "batch", "B", "this many at once"},
+    {TEXT(step), GW_TAKES_WORKLOAD, "step", "STEP", "for decimate: keep every STEPth sample (default 1.5)"},
+    {TEXT(flops), GW_TAKES_ESTIMATE, "flops", "F", "for custom: its operations, a multiply-add counting 2"},
+    {TEXT(bytes), GW_TAKES_ESTIMATE, "bytes", "B", "for custom: what it reads and writes, such as 64MB"},
+    {TEXT(time), GW_TAKES_ESTIMATE, "time", "TIME", "what it took, such as 53us or 1.2ms"},
+    {TEXT(upload), GW_TAKES_ESTIMATE, "upload", "BYTES", "data copied to the card within that time"},
+    {LIST(targets), GW_TAKES_TARGETS, "on", "CARD", "predict the time on this card; may be repeated"},
+    {TEXT(block), GW_TAKES_LAUNCH, "block", "N", "the threads in a block"},
+    {TEXT(registers), GW_TAKES_LAUNCH, "registers", "N", "the registers of each thread"},
+    {TEXT(shared), GW_TAKES_LAUNCH, "shared", "BYTES", "the shared memory of a block"},
+    {TEXT(capability), GW_TAKES_LAUNCH, "cc", "X.Y", "the compute capability, in place of a card"},
+    {TEXT(multiprocessors), GW_TAKES_LAUNCH, "sms", "N", "the multiprocessors, in place of a card"},
     {FORMAT, 0, "format", "text|json", "the form of the result (default text)"},
     {'o', GW_TAKES_OUTPUT, "output", "FILE", "write the result to this file (also -o)"},
     {FROM, GW_TAKES_WINDOW, "from", "TIME", "leave out what comes before, such as 1.5s or 200ms"},
     {TO, GW_TAKES_WINDOW, "to", "TIME", "leave out what comes after"},
-    {RANGE, GW_TAKES_WINDOW, "range", "NAME", "look only inside the annotations or steps with this name"},
+    {TEXT(report.selection.range), GW_TAKES_WINDOW, "range", "NAME",
+     "look only inside the annotations or steps with this name"},
     {ALL, GW_TAKES_FINDINGS, "all", NULL, "also show findings that save under 1%"},
     {FAIL_ON, GW_TAKES_FINDINGS, "fail-on", "CODE,...",
      "exit with 3 if one of these findings is shown, or with \"any\""},
     {HOST_SPEED, GW_TAKES_FINDINGS, "host-speed", "FACTOR", "also replay with a CPU this many times as fast"},
+    {LIST(works), GW_TAKES_WORK, "work", "KERNEL=F,B", "the operations and bytes of one launch; \",f64\" may follow"},
+    {TEXT(card), GW_TAKES_CARD, "card", "CARD", "a card's name, a device's id, a profile or a trace"},
+    {LIST(peaks), GW_TAKES_RATES, "peak", "[TYPE=]RATE", "the card's arithmetic, such as 19.5TFLOP/s"},
+    {TEXT(bandwidth), GW_TAKES_RATES, "bandwidth", "RATE", "the card's memory, such as 900GB/s"},
     {'h', 0, "help", NULL, "show this"},
 };
 
 static bool takes(const gw_verb *verb, size_t option) {
     return (verb->takes & OPTIONS[option].group) == OPTIONS[option].group;
-}
-
-static void complain(const char *message) {
-    fputs("gpuwhy: ", stderr);
-    gw_put_text(stderr, message, SIZE_MAX);
-    fputc('\n', stderr);
-}
-
-int gw_fail(const gw_error *error) {
-    complain(error->message);
-    return GW_EXIT_FAILED;
-}
-
-/* A compiler's log keeps its lines. */
-int gw_fail_in_library(void) {
-    char *message = strdup(gw_last_error()), *rest = message;
-    complain(message ? strsep(&rest, "\n") : "out of memory");
-    while (rest && *rest) {
-        gw_put_text(stderr, strsep(&rest, "\n"), SIZE_MAX);
-        fputc('\n', stderr);
-    }
-    free(message);
-    return GW_EXIT_FAILED;
-}
-
-void gw_mention(const char *format, ...) {
-    char message[2048];
-    va_list values;
-    va_start(values, format);
-    vsnprintf(message, sizeof message, format, values);
-    va_end(values);
-    complain(message);
-}
-
-int gw_misuse(const gw_verb *verb, const char *format, ...) {
-    char message[512];
-    va_list values;
-    va_start(values, format);
-    vsnprintf(message, sizeof message, format, values);
-    va_end(values);
-    complain(message);
-    if (verb)
-        fprintf(stderr, "Usage: gpuwhy %s %s\n", verb->name, verb->usage);
-    fprintf(stderr, "More: gpuwhy %s%s--help\n", verb ? verb->name : "", verb ? " " : "");
-    return GW_EXIT_USAGE;
-}
-
-int gw_unknown_code(const gw_verb *verb, const char *code, size_t length) {
-    char codes[400] = "";
-    for (uint32_t i = 0; i < GW_RULES; i++)
-        snprintf(codes + strlen(codes), sizeof codes - strlen(codes), "%s%s", i ? ", " : "", gw_rule_code(i));
-    return gw_misuse(verb, "no finding has the code \"%.*s\"; the codes are %s", (int)gw_min((int64_t)length, 60), code,
-                     codes);
 }
 
 static int print_help(const gw_verb *verb) {
@@ -132,12 +100,15 @@ static int take_another(const gw_verb *verb, const char *text, gw_values *values
 }
 
 static int take_option(const gw_verb *verb, int code, const char *word, gw_arguments *arguments) {
+    if (code >= LISTS)
+        return take_another(verb, optarg, (gw_values *)((char *)arguments + (code - LISTS)));
+    if (code >= TEXTS) {
+        *(const char **)((char *)arguments + (code - TEXTS)) = optarg;
+        return -1;
+    }
     switch (code) {
     case 'h': return print_help(verb);
     case 'o': arguments->output = optarg; return -1;
-    case SAVE: arguments->save = optarg; return -1;
-    case DEVICE: return take_another(verb, optarg, &arguments->devices);
-    case RANGE: arguments->report.selection.range = optarg; return -1;
     case FROM: return take_time(verb, optarg, &arguments->report.selection.from);
     case TO: return take_time(verb, optarg, &arguments->report.selection.to);
     case NO_LIBRARY_CALLS: arguments->no_library_calls = true; return -1;

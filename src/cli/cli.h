@@ -1,6 +1,7 @@
 /* What the verbs share: their options, messages, input and output. */
 #pragma once
 
+#include "model/card.h"
 #include "report/study.h"
 
 enum { GW_EXIT_DONE = 0, GW_EXIT_FAILED = 1, GW_EXIT_USAGE = 2, GW_EXIT_FOUND = 3 };
@@ -12,7 +13,15 @@ enum {
     GW_TAKES_SAVE = 4,
     GW_TAKES_COMMAND = 8,
     GW_TAKES_FINDINGS = 16,
-    GW_TAKES_DEVICE = 32
+    GW_TAKES_DEVICE = 32,
+    GW_TAKES_CARD = 64,
+    GW_TAKES_RATES = 128,
+    GW_TAKES_WORK = 256,
+    GW_TAKES_TARGETS = 512,
+    GW_TAKES_WORKLOAD = 1024,
+    GW_TAKES_ESTIMATE = 2048,
+    GW_TAKES_LAUNCH = 4096,
+
 };
 
 /* The values of an option that may be repeated. */
@@ -24,7 +33,10 @@ typedef struct {
 typedef struct {
     bool json, no_library_calls;
     const char *output, *save;
-    gw_values devices;
+    const char *card, *bandwidth;
+    const char *shape, *type, *batch, *step, *flops, *bytes, *time, *upload;
+    const char *block, *registers, *shared, *capability, *multiprocessors;
+    gw_values devices, peaks, works, targets;
     gw_report_options report;
     gw_rule_set fail_on;
     char **words; /* What follows the options, ending in NULL. */
@@ -37,7 +49,8 @@ typedef struct {
     int (*run)(const gw_arguments *arguments);
 } gw_verb;
 
-extern const gw_verb GW_RUN, GW_REPORT, GW_DIFF, GW_EXPLAIN, GW_DEVICES, GW_PROBE;
+extern const gw_verb GW_RUN, GW_REPORT, GW_DIFF, GW_EXPLAIN, GW_DEVICES, GW_PROBE, GW_CARDS, GW_ESTIMATE, GW_PREDICT,
+    GW_OCCUPANCY;
 
 /* Gives -1 if the verb should run, or else the exit status after printing help or a complaint. */
 int gw_parse_arguments(const gw_verb *verb, int count, char **words, gw_arguments *arguments);
@@ -53,6 +66,13 @@ void gw_mention(const char *format, ...) GW_PRINTF(1, 2);
 
 /* The devices named with --device, or else all, until NULL. */
 const char *gw_chosen_device(const gw_arguments *arguments, size_t index);
+
+/* From a card's name, a device's id, or the path of a profile or a trace. */
+gw_status gw_resolve_card(const char *text, gw_card *card, gw_error *error);
+
+/* Reads --card, --peak and --bandwidth. A peak that names no type is for `precision`. */
+gw_status gw_choose_card(const gw_arguments *arguments, gw_precision precision, gw_card_choice *choice,
+                         gw_error *error);
 
 typedef struct {
     const char *label;

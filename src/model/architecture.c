@@ -63,3 +63,18 @@ const char *gw_precision_label(gw_precision precision) {
                                                       "FP64 on matrix units"};
     return labels[precision];
 }
+
+bool gw_precision_named(const char *name, size_t length, gw_precision *precision) {
+    static const char *const names[GW_PRECISIONS][6] = {{"f32", "fp32", "float", "single"},
+                                                        {"f64", "fp64", "double"},
+                                                        {"matrix_f16", "f16", "fp16", "bf16", "half"},
+                                                        {"matrix_tf32", "tf32"},
+                                                        {"matrix_f64"}};
+    for (int i = 0; i < GW_PRECISIONS; i++)
+        for (const char *const *each = names[i]; *each; each++)
+            if (strlen(*each) == length && strncasecmp(*each, name, length) == 0) {
+                *precision = (gw_precision)i;
+                return true;
+            }
+    return false;
+}

@@ -25,3 +25,6 @@ int gw_lanes_of(const gw_architecture *architecture, const char *name, gw_precis
 /* "f32", "matrix_tf32" and "FP32", "TF32 on matrix units". */
 const char *gw_precision_key(gw_precision precision);
 const char *gw_precision_label(gw_precision precision);
+
+/* From f32, f64, f16, bf16 or tf32, or from a key. */
+bool gw_precision_named(const char *name, size_t length, gw_precision *precision);

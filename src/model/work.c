@@ -1,6 +1,7 @@
 #include "model/work.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     const char *name;
@@ -51,4 +52,25 @@ gw_work gw_count_work(gw_work_kind kind, const int64_t *sizes, int64_t batch, un
     return (gw_work){amount(flops * (double)batch),
                      in.bytes && out.bytes ? amount((read * in.bytes + written * out.bytes) * (double)batch)
                                            : GW_UNKNOWN};
+}
+
+gw_job gw_library_job(gw_work_kind kind, const int64_t *sizes, int64_t batch, unsigned input_type,
+                      unsigned output_type) {
+    element in = element_of(input_type);
+    int width = in.complex ? in.bytes / 2 : in.bytes;
+    bool product = kind == GW_WORK_GEMM || kind == GW_WORK_SYRK, real = strchr(in.name, 'f') && width > 1;
+    gw_job job = {.work = gw_count_work(kind, sizes, batch, input_type, output_type),
+                  .kind = product                ? GW_JOB_PRODUCT
+                          : kind == GW_WORK_GEMV ? GW_JOB_SWEEP
+                                                 : GW_JOB_OTHER,
+                  .precision = !real                   ? GW_NO_PRECISION
+                               : width == 8            ? GW_F64
+                               : width == 2 && product ? GW_MATRIX_F16
+                                                       : GW_F32};
+    if (product) {
+        job.m = sizes[0], job.batch = batch;
+        job.n = kind == GW_WORK_GEMM ? sizes[1] : sizes[0];
+        job.k = kind == GW_WORK_GEMM ? sizes[2] : sizes[1];
+    }
+    return job;
 }

@@ -19,7 +19,10 @@ gw_traced_device gw_blank_device(uint32_t source) {
                               .compute_units = GW_UNKNOWN,
                               .clock_mhz = GW_UNKNOWN,
                               .memory = GW_UNKNOWN,
-                              .capability_major = GW_UNKNOWN};
+                              .capability_major = GW_UNKNOWN,
+                              .capability_minor = GW_UNKNOWN,
+                              .cache_bytes = GW_UNKNOWN,
+                              .bytes_per_s = GW_UNKNOWN};
 }
 
 gw_call gw_blank_call(void) {

@@ -43,7 +43,8 @@ typedef struct {
     uint32_t first_op, op_count;
     gw_device_type type;
     uint32_t watchdog;
-    int64_t ordinal, compute_units, clock_mhz, memory, capability_major; /* Each may be GW_UNKNOWN. */
+    int64_t ordinal, compute_units, clock_mhz, memory, capability_major, capability_minor; /* Each may be GW_UNKNOWN. */
+    int64_t cache_bytes, bytes_per_s;                                                      /* So may these. */
 } gw_traced_device;
 
 typedef struct {

@@ -1,0 +1,109 @@
+/* Cards from profiles, from properties and from the user's own figures. */
+#include "model/card.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <stdarg.h>
+
+const char *gw_origin_words(gw_origin origin) {
+    static const char *const words[] = {
+        "unknown", "data sheet", "measured by clpeak", "measured by probe", "from the device's properties", "as given"};
+    return words[origin];
+}
+
+const char *gw_origin_key(gw_origin origin) {
+    static const char *const keys[] = {NULL, "data_sheet", "measured", "measured", "properties", "given"};
+    return keys[origin];
+}
+
+void gw_card_add_note(gw_card *card, const char *format, ...) {
+    size_t used = strlen(card->note);
+    if (used && used + 1 < sizeof card->note)
+        card->note[used++] = ' ';
+    va_list values;
+    va_start(values, format);
+    vsnprintf(card->note + used, sizeof card->note - used, format, values);
+    va_end(values);
+}
+
+static void set(gw_ceiling *ceiling, double rate, gw_origin origin) {
+    if (rate > 0)
+        *ceiling = (gw_ceiling){rate, origin};
+}
+
+static int64_t either(int64_t first, int64_t second) {
+    return first > 0 ? first : second;
+}
+
+/* A part of a card, or one that a trace does not name, must not get the whole card's figures. */
+static gw_card identify(const gw_properties *known) {
+    static const char *const generic[] = {"AMD Radeon Graphics", "Graphics Device", NULL};
+    gw_card card = {0};
+    bool nameless = !*known->name || gw_starts_with_any(known->name, generic);
+    if (!known->is_cpu && !nameless && gw_match_cards(known->name, known, &card))
+        return card;
+    if (!known->is_cpu && nameless && known->multiprocessors > 0 && known->memory_bytes > 0 &&
+        gw_match_cards(NULL, known, &card) == 1) {
+        gw_card_add_note(&card, "It is taken to be the %.60s by its multiprocessors and memory.", card.name);
+        return card;
+    }
+    card = (gw_card){.is_cpu = known->is_cpu};
+    snprintf(card.name, sizeof card.name, "%s", known->name);
+    return card;
+}
+
+static gw_card from_properties(const gw_properties *known) {
+    gw_card card = identify(known);
+    if (known->capability_major > 0 && known->capability_minor >= 0)
+        card.capability_major = known->capability_major, card.capability_minor = known->capability_minor;
+    card.multiprocessors = either(known->multiprocessors, card.multiprocessors);
+    card.clock_hz = either(card.clock_hz, known->clock_hz);
+    card.memory_bytes = either(known->memory_bytes, card.memory_bytes);
+    card.cache_bytes = either(card.cache_bytes, known->cache_bytes);
+    if (card.memory.origin != GW_FROM_SHEET)
+        set(&card.memory, (double)known->bytes_per_s, GW_FROM_PROPERTIES);
+    const gw_architecture *architecture = gw_architecture_of(card.capability_major, card.capability_minor);
+    for (int i = 0; architecture && card.clock_hz > 0 && card.multiprocessors > 0 && i < GW_PRECISIONS; i++)
+        if (!card.flops[i].origin)
+            set(&card.flops[i],
+                2.0 * gw_lanes_of(architecture, card.name, i) * (double)card.multiprocessors * (double)card.clock_hz,
+                GW_FROM_PROPERTIES);
+    return card;
+}
+
+static void add_measurements(const gw_profile *profile, gw_card *card) {
+    for (int i = 0; i < GW_PRECISIONS; i++)
+        set(&card->flops[i], profile->figures[i], GW_FROM_PROBE);
+    set(&card->memory, gw_profile_bandwidth(profile), GW_FROM_PROBE);
+    set(&card->link, fmax(profile->figures[GW_UPLOAD_PINNED], profile->figures[GW_DOWNLOAD_PINNED]), GW_FROM_PROBE);
+    card->cache_bytes = either(card->cache_bytes, profile->cache_bytes);
+}
+
+gw_card gw_card_of_profile(const gw_profile *profile) {
+    gw_card card = from_properties(&(gw_properties){
+        profile->name, profile->driver, !profile->is_gpu, profile->capability_major, profile->capability_minor,
+        profile->multiprocessors, profile->clock_hz, profile->memory_bytes, profile->cache_bytes, GW_UNKNOWN});
+    add_measurements(profile, &card);
+    return card;
+}
+
+gw_card gw_card_of_properties(const gw_properties *properties, gw_error *warning) {
+    gw_card card = from_properties(properties);
+    gw_profile profile;
+    gw_status found =
+        gw_find_profile(properties->name, properties->driver, properties->multiprocessors, &profile, warning);
+    if (found == GW_OK)
+        add_measurements(&profile, &card);
+    if (found == GW_OK || found == GW_ERROR_UNAVAILABLE)
+        warning->message[0] = '\0';
+    return card;
+}
+
+void gw_apply_choice(const gw_card_choice *choice, gw_card *card) {
+    if (choice->has_card)
+        *card = choice->card;
+    for (int i = 0; i < GW_PRECISIONS; i++)
+        set(&card->flops[i], choice->flops[i], GW_FROM_USER);
+    set(&card->memory, choice->bytes_per_s, GW_FROM_USER);
+}

@@ -1,0 +1,70 @@
+/* A card's limits, and where they come from. docs/cards.md describes the catalogue and its names. */
+#pragma once
+
+#include "model/profile.h"
+
+typedef enum {
+    GW_NO_ORIGIN,
+    GW_FROM_SHEET,
+    GW_FROM_CLPEAK,
+    GW_FROM_PROBE,
+    GW_FROM_PROPERTIES, /* Worked out from what the driver says. */
+    GW_FROM_USER,
+} gw_origin;
+
+/* Operations or bytes a second. It is 0 if it is unknown. */
+typedef struct {
+    double rate;
+    gw_origin origin;
+} gw_ceiling;
+
+/* An amount that is unknown is not positive. */
+typedef struct {
+    char name[256];
+    char note[512]; /* Sentences for the user: which variant was taken, and what is doubtful. Or empty. */
+    bool is_cpu;
+    int64_t capability_major, capability_minor, multiprocessors;
+    int64_t base_clock_hz, clock_hz, memory_bytes, cache_bytes, watts;
+    gw_ceiling flops[GW_PRECISIONS], memory;
+    gw_ceiling link;                            /* To the host, in one direction. */
+    double clpeak_flops[2], clpeak_bytes_per_s; /* What one such card reached, in FP32 and FP64. */
+} gw_card;
+
+/* "data sheet", "measured" and so on; and the same for JSON, or NULL. */
+const char *gw_origin_words(gw_origin origin);
+const char *gw_origin_key(gw_origin origin);
+
+/* The catalogue's rows, until false. */
+bool gw_card_at(size_t index, gw_card *card);
+
+/* By a name as people or drivers write it. The message of a failure has suggestions. */
+gw_status gw_card_named(const char *name, gw_card *card, gw_error *error);
+
+gw_card gw_card_of_profile(const gw_profile *profile);
+
+/* What a trace or a driver says about a device. */
+typedef struct {
+    const char *name, *driver;
+    bool is_cpu;
+    int64_t capability_major, capability_minor, multiprocessors, clock_hz, memory_bytes, cache_bytes, bytes_per_s;
+} gw_properties;
+
+/* Takes each figure from the best that there is: a saved profile, the catalogue, then the properties themselves.
+ * `warning` is empty, or names a damaged profile. */
+gw_card gw_card_of_properties(const gw_properties *properties, gw_error *warning);
+
+/* What the user has said about the card. A zeroed one says nothing. */
+typedef struct {
+    bool has_card;
+    gw_card card;
+    double flops[GW_PRECISIONS], bytes_per_s;
+} gw_card_choice;
+
+/* Replaces the card if one was chosen, and then the rates that were given. */
+void gw_apply_choice(const gw_card_choice *choice, gw_card *card);
+
+void gw_card_add_note(gw_card *card, const char *format, ...) GW_PRINTF(2, 3);
+
+/* For the catalogue's own use. Of the rows that the name matches, or of all if it is NULL, those that fit the
+ * properties: gives how many there are, and the first. */
+size_t gw_match_cards(const char *name, const gw_properties *properties, gw_card *first);

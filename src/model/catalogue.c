@@ -1,0 +1,212 @@
+/* Reads cards.csv, and matches names against it.
+ *
+ * A name is a set of words, each all letters or all digits. It matches a row if it has every word in `needs`, and no
+ * word that the row lacks. So "RTX 3090 Ti" is never taken for an RTX 3090. */
+#include "model/card.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <math.h>
+
+extern const char GW_TEXT_CARDS[];
+
+enum { NAME, NEEDS, ALLOWS, CAPABILITY, MULTIPROCESSORS, BASE, BOOST, MEMORY, CACHE, PCIE, WATTS, BANDWIDTH, FLOPS };
+enum { MEASURED_BANDWIDTH = FLOPS + GW_PRECISIONS, MEASURED_FLOPS, NOTE = MEASURED_FLOPS + 2, COLUMNS };
+
+typedef struct {
+    const char *text[COLUMNS];
+    int length[COLUMNS];
+} row;
+
+/* Reads the row after the line that `at` is in. Only the source, which comes last, may hold commas. */
+static bool next_row(const char **at, row *cells) {
+    *at += strcspn(*at, "\n");
+    if (!**at || !*++*at)
+        return false;
+    for (int i = 0; i < COLUMNS; i++) {
+        cells->text[i] = *at;
+        cells->length[i] = (int)strcspn(*at, ",\n");
+        *at += cells->length[i] + ((*at)[cells->length[i]] == ',');
+    }
+    return true;
+}
+
+static int64_t number(const row *cells, int column, int exponent) {
+    int64_t value;
+    return gw_parse_decimal(cells->text[column], (size_t)cells->length[column], exponent, &value) ? value : 0;
+}
+
+static gw_ceiling ceiling(double sheet, double measured) {
+    return sheet > 0 ? (gw_ceiling){sheet, GW_FROM_SHEET} : (gw_ceiling){measured, measured > 0 ? GW_FROM_CLPEAK : 0};
+}
+
+static gw_card card_of(const row *cells) {
+    /* Of 16 lanes, after the line code. */
+    static const double pcie[] = {0, 4e9, 8e9, 15.754e9, 31.508e9, 63.015e9, 121e9};
+    gw_card card = {
+        .capability_major = number(cells, CAPABILITY, 1) / 10,
+        .capability_minor = number(cells, CAPABILITY, 1) % 10,
+        .multiprocessors = number(cells, MULTIPROCESSORS, 0),
+        .base_clock_hz = number(cells, BASE, 6),
+        .clock_hz = number(cells, BOOST, 6),
+        .memory_bytes = number(cells, MEMORY, 3) * 1024 * GW_MIB / 1000,
+        .cache_bytes = number(cells, CACHE, 3) * GW_MIB / 1000,
+        .watts = number(cells, WATTS, 0),
+        .link = ceiling(pcie[gw_clamp(number(cells, PCIE, 0), 0, 6)], 0),
+        .clpeak_flops = {(double)number(cells, MEASURED_FLOPS, 12), (double)number(cells, MEASURED_FLOPS + 1, 12)},
+        .clpeak_bytes_per_s = (double)number(cells, MEASURED_BANDWIDTH, 9)};
+    snprintf(card.name, sizeof card.name, "%.*s", cells->length[NAME], cells->text[NAME]);
+    snprintf(card.note, sizeof card.note, "%.*s", cells->length[NOTE], cells->text[NOTE]);
+    card.memory = ceiling((double)number(cells, BANDWIDTH, 9), card.clpeak_bytes_per_s);
+    for (int i = 0; i < GW_PRECISIONS; i++)
+        card.flops[i] = ceiling((double)number(cells, FLOPS + i, 12), i <= GW_F64 ? card.clpeak_flops[i] : 0);
+    return card;
+}
+
+bool gw_card_at(size_t index, gw_card *card) {
+    row cells;
+    for (const char *at = GW_TEXT_CARDS; next_row(&at, &cells); index--)
+        if (index == 0) {
+            *card = card_of(&cells);
+            return true;
+        }
+    return false;
+}
+
+/* Lower-case words, each with a space before and after it. */
+typedef struct {
+    char text[800];
+} words;
+
+static int kind_of(char c) {
+    return c >= '0' && c <= '9' ? 1 : (c | 32) >= 'a' && (c | 32) <= 'z' ? 2 : 0;
+}
+
+static void add_words(words *set, const char *text, size_t length) {
+    size_t used = strlen(set->text);
+    if (used == 0)
+        set->text[used++] = ' ';
+    for (size_t i = 0; i < length && used + 3 < sizeof set->text; i++) {
+        if (!kind_of(text[i]))
+            continue;
+        set->text[used++] = (char)(text[i] | 32);
+        if (i + 1 == length || kind_of(text[i + 1]) != kind_of(text[i]))
+            set->text[used++] = ' ';
+    }
+    set->text[used] = '\0';
+}
+
+/* How many of the words the set lacks. */
+static int missing(const words *wanted, const words *set) {
+    int count = 0;
+    for (const char *at = wanted->text; at[0] && at[1]; at += 1 + strcspn(at + 1, " "))
+        count += !memmem(set->text, strlen(set->text), at, strcspn(at + 1, " ") + 2);
+    return count;
+}
+
+static words words_of(const row *cells, int column) {
+    words set = {""};
+    add_words(&set, cells->text[column], (size_t)cells->length[column]);
+    return set;
+}
+
+static words allowed_words(const row *cells) {
+    static const char filler[] = "nvidia amd tesla geforce radeon instinct gpu card tensor core r tm gb gib pci e";
+    words set = words_of(cells, NAME);
+    char memory[24];
+    snprintf(memory, sizeof memory, "%d", (int)number(cells, MEMORY, 0));
+    add_words(&set, cells->text[ALLOWS], (size_t)cells->length[ALLOWS]);
+    add_words(&set, memory, strlen(memory));
+    add_words(&set, filler, strlen(filler));
+    return set;
+}
+
+static bool matches(const words *name, const row *cells) {
+    words needed = words_of(cells, NEEDS), allowed = allowed_words(cells);
+    return !missing(&needed, name) && !missing(name, &allowed);
+}
+
+/* Drivers report a little less memory than a card has. */
+static bool fits(const gw_card *card, const gw_properties *known) {
+    return !known || ((known->multiprocessors <= 0 || known->multiprocessors == card->multiprocessors) &&
+                      (known->memory_bytes <= 0 || card->memory_bytes <= 0 ||
+                       fabs(gw_share(known->memory_bytes, card->memory_bytes) - 0.95) < 0.1) &&
+                      (known->capability_major <= 0 || card->capability_major <= 0 ||
+                       known->capability_major == card->capability_major));
+}
+
+size_t gw_match_cards(const char *name, const gw_properties *properties, gw_card *first) {
+    words wanted = {""};
+    char others[300] = "";
+    size_t count = 0;
+    row cells;
+    add_words(&wanted, name ? name : "", name ? strlen(name) : 0);
+    for (const char *at = GW_TEXT_CARDS; next_row(&at, &cells);) {
+        if (name && !matches(&wanted, &cells))
+            continue;
+        gw_card card = card_of(&cells);
+        /* A row's own name is never in doubt. */
+        if (name && strcasecmp(name, card.name) == 0 && fits(&card, properties)) {
+            *first = card;
+            return 1;
+        }
+        if (!fits(&card, properties) || (!name && card.memory_bytes <= 0))
+            continue;
+        if (count++ == 0)
+            *first = card;
+        else
+            snprintf(others + strlen(others), sizeof others - strlen(others), "%s%.60s", count > 2 ? "; " : "",
+                     card.name);
+    }
+    if (count > 1 && name)
+        gw_card_add_note(first, "\"%.40s\" was taken as the %.60s. Other variants: %s.", name, first->name, others);
+    return count;
+}
+
+static int edit_distance(const char *a, const char *b) {
+    int costs[64] = {0}, length = (int)strnlen(b, GW_COUNT(costs) - 1);
+    for (int j = 0; j <= length; j++)
+        costs[j] = j;
+    for (int i = 0; a[i] && i < 63; i++) {
+        int diagonal = costs[0]++;
+        for (int j = 1; j <= length; j++) {
+            int64_t best = gw_min(diagonal + (a[i] != b[j - 1]), gw_min(costs[j], costs[j - 1]) + 1);
+            diagonal = costs[j];
+            costs[j] = (int)best;
+        }
+    }
+    return costs[length];
+}
+
+/* Lower is nearer: words in common count most, and then the spelling. */
+static int distance(const words *name, const row *cells) {
+    words needed = words_of(cells, NEEDS), allowed = allowed_words(cells), own = words_of(cells, NAME);
+    return 4 * missing(&needed, name) + 4 * missing(name, &allowed) +
+           (int)gw_min(edit_distance(name->text, needed.text), edit_distance(name->text, own.text));
+}
+
+gw_status gw_card_named(const char *name, gw_card *card, gw_error *error) {
+    if (gw_match_cards(name, NULL, card))
+        return GW_OK;
+    struct {
+        int distance;
+        gw_card card;
+    } near[3] = {{.distance = INT_MAX}, {.distance = INT_MAX}, {.distance = INT_MAX}};
+    words wanted = {""};
+    row cells;
+    add_words(&wanted, name, strlen(name));
+    for (const char *at = GW_TEXT_CARDS; next_row(&at, &cells);) {
+        int own = distance(&wanted, &cells), place = 3;
+        for (; place > 0 && own < near[place - 1].distance; place--)
+            if (place < 3)
+                near[place] = near[place - 1];
+        if (place < 3)
+            near[place].distance = own, near[place].card = card_of(&cells);
+    }
+    return GW_FAIL(
+        error, GW_ERROR_ARGUMENT,
+        "no card or file is named \"%.100s\". The nearest are: %.60s; %.60s; %.60s. `gpuwhy cards` lists all. "
+        "For another card, give its profile, or --peak and --bandwidth",
+        name, near[0].card.name, near[1].card.name, near[2].card.name);
+}
