@@ -26,7 +26,7 @@ endforeach()
 add_executable(probe_steps library/probe_steps.c)
 target_link_libraries(probe_steps PRIVATE probes)
 
-foreach(name commands endings parallel transparent uploads ranks coroutine with_clblast)
+foreach(name commands ranges endings parallel transparent uploads ranks coroutine with_clblast)
   add_executable(${name} programs/${name}.c)
   target_link_libraries(${name} PRIVATE example Threads::Threads)
 endforeach()

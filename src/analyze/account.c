@@ -173,6 +173,7 @@ static void account_for_device(accountant *self, const gw_causes *causes) {
 }
 
 void gw_account_include(gw_device_account *sum, const gw_device_account *device) {
+    sum->filled_ns = gw_add_known(sum->filled_ns, device->filled_ns);
     for (int kind = 0; kind < GW_TIME_KINDS; kind++) {
         sum->time_ns[kind] = gw_add(sum->time_ns[kind], device->time_ns[kind]);
         sum->steady_ns[kind] = gw_add(sum->steady_ns[kind], device->steady_ns[kind]);

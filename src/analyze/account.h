@@ -8,8 +8,9 @@ typedef struct {
     int64_t kernels, span_ns, busy_ns; /* Over the whole input. */
     int64_t time_ns[GW_TIME_KINDS];    /* These add up to the window's length. */
     int64_t unseen_ns;                 /* The part of the unexplained time that the input does not cover. */
-    int64_t message_ns;                /* Idle in the steady state while the host waits for other ranks. */
-    int64_t exchanges;                 /* Collective kernels, and such waits. */
+    int64_t filled_ns;  /* The kernels' time, weighted by the multiprocessors that they use; or GW_UNKNOWN. */
+    int64_t message_ns; /* Idle in the steady state while the host waits for other ranks. */
+    int64_t exchanges;  /* Collective kernels, and such waits. */
     int64_t steady_start, steady_end;
     int64_t startup_ns, steady_length, steady_ns[GW_TIME_KINDS]; /* Within the window. */
 } gw_device_account;
@@ -47,3 +48,8 @@ static inline int64_t gw_own_time(const gw_device_account *account) {
 /* The name that JSON uses, and the one that people read. */
 const char *gw_time_key(gw_time_kind kind);
 const char *gw_time_label(gw_time_kind kind);
+
+struct gw_ratings;
+
+/* Sets each `filled_ns`. */
+void gw_account_fill(gw_account *account, const struct gw_ratings *ratings, const gw_window *window);

@@ -4,31 +4,12 @@
 
 #include <stdlib.h>
 
-static int64_t add_known(int64_t a, int64_t b) {
-    return a == GW_UNKNOWN || b == GW_UNKNOWN ? GW_UNKNOWN : gw_add(a, b);
-}
-
 gw_work gw_add_work(gw_work a, gw_work b) {
-    return (gw_work){add_known(a.flops, b.flops), add_known(a.bytes, b.bytes)};
+    return (gw_work){gw_add_known(a.flops, b.flops), gw_add_known(a.bytes, b.bytes)};
 }
 
-static uint32_t work_behind(const gw_trace *trace, const gw_op *op) {
-    uint32_t span = op->call == GW_NONE ? GW_NONE : trace->calls.at[op->call].span;
-    return span == GW_NONE ? 0 : trace->spans.at[span].work;
-}
-
-/* A library call may launch helpers beside its main kernel. Its work goes to the longest of them. */
-static void find_main_kernels(const gw_trace *trace, gw_map *mains) {
-    for (uint32_t i = 0; i < trace->ops.count && trace->works.count; i++) {
-        const gw_op *op = &trace->ops.at[i];
-        uint32_t work = gw_is_kernel(op) ? work_behind(trace, op) : 0, known = gw_map_get(mains, work);
-        if (work && (known == GW_NONE || gw_op_time(op) > gw_op_time(&trace->ops.at[known])))
-            gw_map_put(mains, work, i);
-    }
-}
-
-static bool add_kernel(const gw_trace *trace, gw_totals *totals, gw_map *ids, const gw_map *mains, const gw_op *op,
-                       int64_t length) {
+static bool add_kernel(const gw_ratings *ratings, gw_totals *totals, gw_map *ids, const gw_op *op, int64_t length) {
+    const gw_trace *trace = ratings->trace;
     uint32_t index = gw_map_get(ids, op->name), op_index = (uint32_t)(op - trace->ops.at);
     if (index == GW_NONE) {
         if (!GW_PUSH(totals->kernels, (gw_kernel_total){.name = op->name, .longest = op_index}))
@@ -37,9 +18,10 @@ static bool add_kernel(const gw_trace *trace, gw_totals *totals, gw_map *ids, co
     }
     gw_kernel_total *kernel = &totals->kernels.at[index];
     kernel->count++;
-    uint32_t work = work_behind(trace, op);
-    bool known = work && gw_map_get(mains, work) == op_index && length == gw_op_time(op);
-    kernel->work = gw_add_work(kernel->work, known ? trace->works.at[work - 1] : (gw_work){GW_UNKNOWN, GW_UNKNOWN});
+    kernel->work = gw_add_work(kernel->work,
+                               length == gw_op_time(op) ? gw_work_of(ratings, op) : (gw_work){GW_UNKNOWN, GW_UNKNOWN});
+    kernel->counted_ns = gw_add(kernel->counted_ns, gw_rating_of(ratings, op)->job ? length : 0);
+    gw_standing_add_launch(&kernel->standing, ratings, op, length);
     kernel->total_ns = gw_add(kernel->total_ns, length);
     const gw_op *longest = &trace->ops.at[kernel->longest];
     bool linked = op->call != GW_NONE;
@@ -120,20 +102,19 @@ bool gw_totals_sort(gw_totals *totals) {
                    NULL);
 }
 
-bool gw_totals_make(const gw_trace *trace, const gw_window *window, gw_totals *totals) {
+bool gw_totals_make(const gw_ratings *ratings, const gw_window *window, gw_totals *totals) {
+    const gw_trace *trace = ratings->trace;
     *totals = (gw_totals){0};
-    gw_map ids = {0}, mains = {0};
-    find_main_kernels(trace, &mains);
+    gw_map ids = {0};
     bool ok = true;
     for (uint32_t i = 0; ok && i < trace->ops.count; i++) {
         const gw_op *op = &trace->ops.at[i];
         if (window->count && !gw_window_touches(window, op->start, op->end))
             continue;
         int64_t length = gw_window_part(window, op->start, op->end);
-        ok = gw_is_kernel(op) ? add_kernel(trace, totals, &ids, &mains, op, length) : add_copy(totals, op, length);
+        ok = gw_is_kernel(op) ? add_kernel(ratings, totals, &ids, op, length) : add_copy(totals, op, length);
     }
     count_steps(trace, window, totals);
-    ok &= gw_map_free(&mains);
     return gw_map_free(&ids) && ok && gw_totals_sort(totals);
 }
 

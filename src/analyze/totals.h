@@ -1,6 +1,7 @@
 /* Kernels, copies and steps in the window, added up. */
 #pragma once
 
+#include "analyze/standing.h"
 #include "analyze/window.h"
 
 typedef struct {
@@ -8,7 +9,9 @@ typedef struct {
     int64_t count, total_ns;
     int64_t launches, launch_ns; /* Calls that launched this kernel and nothing else. */
     gw_work work;                /* Known only if it is known for every launch. */
-    uint32_t longest;            /* The operation that stands for the rest. */
+    int64_t counted_ns;          /* Of the launches whose work is known. */
+    gw_standing standing;
+    uint32_t longest; /* The operation that stands for the rest. */
 } gw_kernel_total;
 
 typedef struct {
@@ -26,7 +29,7 @@ typedef struct {
 } gw_totals;
 
 /* False when memory runs out. */
-bool gw_totals_make(const gw_trace *trace, const gw_window *window, gw_totals *totals);
+bool gw_totals_make(const gw_ratings *ratings, const gw_window *window, gw_totals *totals);
 void gw_totals_free(gw_totals *totals);
 
 /* For putting totals together. False when memory runs out. */

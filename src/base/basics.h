@@ -33,6 +33,10 @@ static inline int64_t gw_add(int64_t a, int64_t b) {
     return a > INT64_MAX - b ? INT64_MAX : a + b;
 }
 
+static inline int64_t gw_add_known(int64_t a, int64_t b) {
+    return a == GW_UNKNOWN || b == GW_UNKNOWN ? GW_UNKNOWN : gw_add(a, b);
+}
+
 /* How many groups of `size` hold `count` items. */
 static inline size_t gw_groups(size_t count, size_t size) {
     return count / size + (count % size != 0);

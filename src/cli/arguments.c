@@ -75,7 +75,7 @@ static int take_codes(const gw_verb *verb, const char *text, gw_rule_set *rules)
         end = code + strcspn(code, ",");
         uint32_t rule = gw_rule_named(code, (size_t)(end - code));
         if (end - code == 3 && gw_starts_with(code, "any"))
-            *rules = ~0U;
+            *rules |= ~(1U << gw_rule_named("at-ceiling", strlen("at-ceiling"))); /* That one is no fault. */
         else if (rule == GW_NONE)
             return gw_unknown_code(verb, code, (size_t)(end - code));
         else
@@ -144,6 +144,10 @@ int gw_parse_arguments(const gw_verb *verb, int count, char **words, gw_argument
     gw_selection selection = arguments->report.selection;
     if (selection.to != GW_UNKNOWN && selection.to <= gw_max(selection.from, 0))
         return gw_misuse(verb, "--to must lie after --from, and after 0");
+    gw_error error;
+    gw_status status = verb->takes & GW_TAKES_WORK ? gw_read_card_options(arguments, &error) : GW_OK;
+    if (status != GW_OK)
+        return status == GW_ERROR_ARGUMENT ? gw_misuse(verb, "%s", error.message) : gw_fail(&error);
     arguments->words = words + optind;
     arguments->word_count = count - optind;
     return -1;

@@ -90,3 +90,32 @@ gw_status gw_choose_card(const gw_arguments *arguments, gw_precision precision, 
         status = gw_read_rate(arguments->bandwidth, GW_BYTES, &choice->bytes_per_s, error);
     return status;
 }
+
+/* A kernel's name may hold commas and equals signs, so the figures are taken from the end. */
+static gw_status take_work(const char *text, gw_stated_work *work, gw_error *error) {
+    const char *equals = strrchr(text, '=');
+    char figures[200], *rest = figures;
+    snprintf(figures, sizeof figures, "%s", equals ? equals + 1 : "");
+    const char *flops = strsep(&rest, ","), *bytes = strsep(&rest, ",");
+    gw_precision precision = GW_F32;
+    if (!equals || equals == text || !bytes || (rest && !gw_precision_named(rest, strlen(rest), &precision)))
+        return GW_FAIL(error, GW_ERROR_ARGUMENT,
+                       "\"%s\" is not KERNEL=FLOPS,BYTES or KERNEL=FLOPS,BYTES,TYPE, as in saxpy=2e6,12MB,f32", text);
+    *work = (gw_stated_work){text, (size_t)(equals - text), {.precision = (int)precision}};
+    gw_status status = gw_read_amount(flops, GW_OPERATIONS, &work->job.work.flops, error);
+    return status == GW_OK ? gw_read_amount(bytes, GW_BYTES, &work->job.work.bytes, error) : status;
+}
+
+gw_status gw_read_card_options(gw_arguments *arguments, gw_error *error) {
+    static gw_stated_work works[GW_COUNT(arguments->works.at)];
+    static gw_card targets[GW_MAX_TARGETS];
+    gw_report_options *report = &arguments->report;
+    gw_status status = gw_choose_card(arguments, GW_F32, &report->rating.choice, error);
+    report->rating.works = works;
+    report->targets = targets;
+    for (size_t i = 0; i < arguments->works.count && status == GW_OK; i++)
+        status = take_work(arguments->works.at[i], &works[report->rating.work_count++], error);
+    for (size_t i = 0; i < arguments->targets.count && status == GW_OK; i++)
+        status = gw_resolve_card(arguments->targets.at[i], &targets[report->target_count++], error);
+    return status;
+}

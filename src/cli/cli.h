@@ -74,6 +74,9 @@ gw_status gw_resolve_card(const char *text, gw_card *card, gw_error *error);
 gw_status gw_choose_card(const gw_arguments *arguments, gw_precision precision, gw_card_choice *choice,
                          gw_error *error);
 
+/* Puts those, --work and --on into the options for a report. */
+gw_status gw_read_card_options(gw_arguments *arguments, gw_error *error);
+
 typedef struct {
     const char *label;
     int64_t next_draw;

@@ -38,7 +38,7 @@ void gw_mention(const char *format, ...) {
 }
 
 int gw_misuse(const gw_verb *verb, const char *format, ...) {
-    char message[512];
+    char message[1200];
     va_list values;
     va_start(values, format);
     vsnprintf(message, sizeof message, format, values);
@@ -51,7 +51,7 @@ int gw_misuse(const gw_verb *verb, const char *format, ...) {
 }
 
 int gw_unknown_code(const gw_verb *verb, const char *code, size_t length) {
-    char codes[400] = "";
+    char codes[600] = "";
     for (uint32_t i = 0; i < GW_RULES; i++)
         snprintf(codes + strlen(codes), sizeof codes - strlen(codes), "%s%s", i ? ", " : "", gw_rule_code(i));
     return gw_misuse(verb, "no finding has the code \"%.*s\"; the codes are %s", (int)gw_min((int64_t)length, 60), code,

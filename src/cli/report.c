@@ -41,6 +41,6 @@ const gw_verb GW_REPORT = {
     .usage = "[OPTIONS] PATH...",
     .summary = "Say where the time went in a recording or a trace, and what each change would save.",
     .example = "trace.json.gz --range ProfilerStep#6",
-    .takes = GW_TAKES_OUTPUT | GW_TAKES_WINDOW | GW_TAKES_FINDINGS,
+    .takes = GW_TAKES_OUTPUT | GW_TAKES_WINDOW | GW_TAKES_FINDINGS | GW_TAKES_CARD | GW_TAKES_RATES | GW_TAKES_WORK,
     .run = report,
 };

@@ -85,6 +85,7 @@ const gw_verb GW_RUN = {
     .usage = "[OPTIONS] -- PROGRAM [ARGS]",
     .summary = "Record a CUDA or OpenCL program, then report on standard error. Exits as the program did.",
     .example = "--save before -- ./simulate input.dat",
-    .takes = GW_TAKES_COMMAND | GW_TAKES_SAVE | GW_TAKES_OUTPUT | GW_TAKES_WINDOW | GW_TAKES_FINDINGS,
+    .takes = GW_TAKES_COMMAND | GW_TAKES_SAVE | GW_TAKES_OUTPUT | GW_TAKES_WINDOW | GW_TAKES_FINDINGS | GW_TAKES_CARD |
+             GW_TAKES_RATES | GW_TAKES_WORK,
     .run = run,
 };

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "import/nvidia_files.h"
+#include "import/operator_work.h"
 #include "import/pytorch.h"
 #include "import/recording.h"
 
@@ -92,5 +93,7 @@ gw_status gw_import(const gw_part *part, gw_progress progress, gw_trace *trace, 
         return GW_NO_MEMORY(error);
     gw_status status = read_files(&self, part);
     gw_recordings_finish(self.recordings);
-    return status == GW_OK ? gw_trace_finish(trace, error) : status;
+    if (status == GW_OK)
+        status = gw_trace_finish(trace, error);
+    return status == GW_OK && !gw_count_operators(trace) ? GW_NO_MEMORY(error) : status;
 }

@@ -73,11 +73,13 @@ static bool processes_share_a_device(const reader *self) {
 }
 
 static void describe_device(reader *self, gw_capture *capture, const device_use *use) {
-    enum { ID, ORDINAL, NAME, UNITS, CLOCK, MEMORY, MAJOR };
+    enum { ID, ORDINAL, NAME, UNITS, CLOCK, MEMORY, MAJOR, MINOR, CACHE, BANDWIDTH };
     gw_trace *trace = capture->trace;
     uint32_t index = gw_capture_device(capture, use->ordinal, identity_of(use));
-    for (gw_rows rows = gw_select_rows(self->database, "TARGET_INFO_GPU",
-                                       "id cuDevice name smCount clockRate totalMemory computeMajor", NULL, 0);
+    for (gw_rows rows = gw_select_rows(
+             self->database, "TARGET_INFO_GPU",
+             "id cuDevice name smCount clockRate totalMemory computeMajor computeMinor l2CacheSize memoryBandwidth",
+             NULL, 0);
          gw_next_row(&rows);) {
         bool same = use->gpu != GW_UNKNOWN
                         ? gw_row_number(&rows, ID) == use->gpu
@@ -90,6 +92,9 @@ static void describe_device(reader *self, gw_capture *capture, const device_use 
         device->clock_mhz = gw_row_number(&rows, CLOCK) > 0 ? gw_row_number(&rows, CLOCK) / 1000000 : GW_UNKNOWN;
         device->memory = gw_row_number(&rows, MEMORY);
         device->capability_major = gw_row_number(&rows, MAJOR);
+        device->capability_minor = gw_row_number(&rows, MINOR);
+        device->cache_bytes = gw_row_number(&rows, CACHE);
+        device->bytes_per_s = gw_row_number(&rows, BANDWIDTH);
     }
 }
 

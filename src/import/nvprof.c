@@ -33,10 +33,12 @@ static void read_calls(gw_database *database, gw_capture *capture, bool driver) 
 }
 
 static void read_devices(gw_database *database, gw_capture *capture) {
-    enum { ID, NAME, UNITS, CLOCK, MEMORY, MAJOR };
-    for (gw_rows rows = gw_select_rows(
-             database, "CUPTI_ACTIVITY_KIND_DEVICE",
-             "id name numMultiprocessors coreClockRate globalMemorySize computeCapabilityMajor", NULL, 0);
+    enum { ID, NAME, UNITS, CLOCK, MEMORY, MAJOR, MINOR, CACHE, BANDWIDTH };
+    for (gw_rows rows =
+             gw_select_rows(database, "CUPTI_ACTIVITY_KIND_DEVICE",
+                            "id name numMultiprocessors coreClockRate globalMemorySize computeCapabilityMajor "
+                            "computeCapabilityMinor l2CacheSize globalMemoryBandwidth",
+                            NULL, 0);
          gw_next_row(&rows);) {
         uint32_t index = gw_capture_device(capture, gw_row_number(&rows, ID), (uint64_t)gw_row_number(&rows, ID));
         if (index == GW_NONE)
@@ -47,6 +49,9 @@ static void read_devices(gw_database *database, gw_capture *capture) {
         device->clock_mhz = gw_row_number(&rows, CLOCK) > 0 ? gw_row_number(&rows, CLOCK) / 1000 : GW_UNKNOWN;
         device->memory = gw_row_number(&rows, MEMORY);
         device->capability_major = gw_row_number(&rows, MAJOR);
+        device->capability_minor = gw_row_number(&rows, MINOR);
+        device->cache_bytes = gw_row_number(&rows, CACHE);
+        device->bytes_per_s = gw_scale(gw_row_number(&rows, BANDWIDTH), 1000);
     }
 }
 

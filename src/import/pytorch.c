@@ -2,6 +2,7 @@
 
 #include "base/json_stream.h"
 #include "base/json_value.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "import/pytorch_event.h"
 
@@ -44,8 +45,11 @@ static void read_properties(reader *self) {
         device.memory = gw_json_amount(member(scanned, "totalGlobalMem"));
         device.compute_units = gw_json_amount(member(scanned, "numSms"));
         /* AMD's major version is that of its instruction set. */
-        if (gw_json_amount(member(scanned, "warpSize")) != 64)
+        if (gw_json_amount(member(scanned, "warpSize")) != 64 &&
+            !gw_contains_any(gw_text(capture->trace, device.name), (const char *[]){"AMD", "Radeon", NULL})) {
             device.capability_major = gw_json_amount(member(scanned, "computeMajor"));
+            device.capability_minor = gw_json_amount(member(scanned, "computeMinor"));
+        }
         capture->trace->exhausted |= !GW_PUSH(self->properties, device);
     }
 }
@@ -108,6 +112,7 @@ static void describe_devices(const reader *self) {
         device->memory = known->memory;
         device->compute_units = known->compute_units;
         device->capability_major = known->capability_major;
+        device->capability_minor = known->capability_minor;
     }
 }
 
@@ -161,6 +166,7 @@ gw_status gw_read_pytorch(gw_trace *trace, gw_input *input, const char *label, g
     describe_devices(&self);
     gw_capture_close(&self.events.capture);
     trace->exhausted |= !gw_map_free(&self.events.places);
+    trace->exhausted |= !gw_map_free(&self.events.needs);
     gw_json_stream_close(&self.json);
     free(self.properties.at);
     return status;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "import/cuda_names.h"
 #include "import/python_frames.h"
+#include "model/operators.h"
 
 /* Far beyond any clock's reading, and small enough that sums of a few cannot overflow. */
 #define MAX_TIME ((int64_t)4e18)
@@ -30,6 +31,8 @@ typedef enum {
     TYPES,
     STACK,
     WAIT_STREAM,
+    VALUES,
+    STRIDES,
     FIELDS
 } field;
 
@@ -76,6 +79,8 @@ static const word ARGUMENT_KEYS[] = {WORD("correlation", CORRELATION),
                                      WORD("Input Dims", DIMS),
                                      WORD("Input dims", DIMS),
                                      WORD("Input type", TYPES),
+                                     WORD("Concrete Inputs", VALUES),
+                                     WORD("Input Strides", STRIDES),
                                      WORD("Call stack", STACK),
                                      WORD("wait_on_stream", WAIT_STREAM)};
 
@@ -221,6 +226,32 @@ static gw_span_kind kind_of_span(const char *name, category kind) {
     return gw_classify_span(name, kind == ANNOTATION ? GW_SPAN_RANGE : GW_SPAN_OPERATOR);
 }
 
+static bool has_zero(const gw_json_value *numbers) {
+    for (uint32_t i = 1; i < numbers->length; i++)
+        if (numbers->text[i] == '0' && (numbers->text[i - 1] < '0' || numbers->text[i - 1] > '9'))
+            return true;
+    return false;
+}
+
+/* Strides matter only where a tensor repeats itself, which a stride of 0 shows. */
+static gw_name details_of(gw_pytorch_events *events, const event *item, gw_name name) {
+    gw_names *names = &events->capture.trace->names;
+    uint32_t needs = gw_map_get(&events->needs, name);
+    if (needs == GW_NONE)
+        gw_map_put(&events->needs, name, needs = gw_needs_of(gw_name_text(names, name)));
+    if (needs == GW_USES_VALUES)
+        return gw_json_name(item->fields[VALUES], names);
+    return needs == GW_USES_STRIDES && has_zero(item->fields[STRIDES]) ? gw_json_name(item->fields[STRIDES], names) : 0;
+}
+
+/* With profile_memory=True, every allocation says how much the allocator then holds. Type 1 is CUDA or ROCm. */
+static void note_memory(gw_trace *trace, const gw_json_scanner *scanned) {
+    const gw_json_value *type = gw_json_member_of(scanned, "Device Type", true);
+    const gw_json_value *held = gw_json_member_of(scanned, "Total Allocated", true);
+    if (type && held && gw_json_amount(type) == 1)
+        trace->peak_memory = gw_max(trace->peak_memory, gw_json_amount(held));
+}
+
 static void add_span(gw_pytorch_events *events, const event *item, category kind) {
     gw_trace *trace = events->capture.trace;
     gw_span span = {.start = item->start,
@@ -231,6 +262,7 @@ static void add_span(gw_pytorch_events *events, const event *item, category kind
                     .thread = thread_of(&events->capture, item),
                     .place = place_in(events, item->fields[kind == FRAME ? NAME : STACK])};
     span.kind = kind_of_span(gw_text(trace, span.name), kind);
+    span.details = span.shapes ? details_of(events, item, span.name) : 0;
     gw_capture_span(&events->capture, span);
 }
 
@@ -269,6 +301,8 @@ void gw_add_pytorch_event(gw_pytorch_events *events, const gw_json_scanner *scan
     events->known += kind != FOREIGN;
     events->others += kind == FOREIGN && !gw_json_is(item.fields[PH], "M");
     events->nameless += item.fields[DUR]->length && (!item.fields[CAT]->length || item.fields[CAT]->encoded);
+    if (gw_json_is(item.fields[NAME], "[memory]"))
+        note_memory(events->capture.trace, scanned);
     if (kind == FOREIGN || kind == NOT_WORK || (item.fields[PH]->length == 1 && item.fields[PH]->text[0] != 'X'))
         return;
     if (!read_times(&item)) {

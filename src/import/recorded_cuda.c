@@ -75,6 +75,7 @@ static void add_device(gw_recorded_cuda *self, const gw_cuda_device_record *reco
     gw_describe_recorded_device(trace, &record->device, (const char *)(record + 1), &trace->devices.at[index]);
     trace->devices.at[index].capability_major =
         record->capability_major ? (int64_t)record->capability_major : GW_UNKNOWN;
+    trace->devices.at[index].capability_minor = record->capability_minor;
 }
 
 bool gw_add_cuda_record(gw_recorded_cuda *self, const gw_recorded_process *process, const gw_record *record) {

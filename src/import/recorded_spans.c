@@ -19,8 +19,8 @@ static void describe_work(gw_trace *trace, const gw_span_record *record, gw_span
                                  record->input_type == record->output_type ? gw_type_name(record->input_type) : text);
     if (record->role == GW_SPAN_CALLS)
         span->work = 1 + GW_TRACE_ADD(trace, works,
-                                      gw_count_work(record->work, record->sizes, record->batch, record->input_type,
-                                                    record->output_type));
+                                      gw_library_job(record->work, record->sizes, record->batch, record->input_type,
+                                                     record->output_type));
 }
 
 void gw_add_library_call(gw_recorded_process *self, const gw_span_record *record, uint32_t thread) {

@@ -40,7 +40,11 @@ gw_floor gw_floor_of(const gw_card *card, const gw_job *job, double ns) {
     /* Whatever else is unknown, a run at one ceiling is bound by it. */
     if (roof.compute_ns > 0 && (roof.memory_ns >= 0 ? roof.compute_ns >= roof.memory_ns : roof.compute_ns >= 0.8 * ns))
         return compute;
+    /* A cache is some four times as fast as the memory behind it. */
     if (roof.fits_cache)
-        return roof.compute_ns >= 0.8 * ns && roof.compute_ns > 0 ? compute : unknown;
+        return roof.compute_ns > 0 &&
+                       (roof.compute_ns >= 0.8 * ns || (roof.memory_ns > 0 && roof.compute_ns >= roof.memory_ns / 4))
+                   ? compute
+                   : unknown;
     return roof.memory_ns > 0 && (roof.compute_ns >= 0 || roof.memory_ns >= 0.8 * ns) ? memory : unknown;
 }

@@ -1,5 +1,6 @@
 /* The report as JSON. Fields are only ever added: docs/json.md lists them. */
 #include "base/json_write.h"
+#include "report/ceilings.h"
 #include "report/labels.h"
 #include "report/report.h"
 
@@ -26,6 +27,7 @@ static void put_device(gw_json_writer *json, const gw_trace *trace, const gw_dev
     gw_json_put_amount(json, "span_ns", account->span_ns);
     gw_json_put_amount(json, "busy_ns", account->busy_ns);
     put_times(json, account->time_ns);
+    gw_json_put_amount(json, "filled_ns", account->filled_ns);
     gw_json_put_amount(json, "startup_ns", account->startup_ns);
     gw_json_open(json, "steady", '{');
     gw_json_put_amount(json, "wall_ns", account->steady_length);
@@ -70,8 +72,7 @@ static void put_kernel(gw_json_writer *json, const gw_trace *trace, const gw_ker
     gw_json_put_amount(json, "total_ns", kernel->total_ns);
     gw_json_put_amount(json, "flops", kernel->work.flops);
     gw_json_put_amount(json, "bytes", kernel->work.bytes);
-    gw_json_put_null(json, "bound");
-    gw_json_put_null(json, "share_of_ceiling");
+    gw_put_kernel_verdict(json, kernel);
     gw_json_put_amount(json, "mean_launch_ns", kernel->launches ? kernel->launch_ns / kernel->launches : GW_UNKNOWN);
     put_longest_launch(json, trace, &trace->ops.at[kernel->longest]);
     gw_json_close(json, '}');
@@ -135,6 +136,7 @@ static void put_summary(gw_json_writer *json, const gw_report *report) {
     gw_json_put_amount(json, "cpu_ns", trace->sources.count == 1 ? trace->sources.at[0].cpu_ns : GW_UNKNOWN);
     gw_json_put_amount(json, "steps", report->totals.steps ? report->totals.steps : GW_UNKNOWN);
     gw_json_put_amount(json, "step_ns", report->totals.step_ns);
+    gw_put_card_summary(json, &report->card);
     gw_json_put_text(json, "verdict", report->verdict);
     gw_json_put_flag(json, "complete", report->complete);
     gw_json_open(json, "warnings", '[');

@@ -13,6 +13,9 @@ void gw_merge_open(gw_merge *merge, gw_trace *trace, gw_report *report, const gw
     *report =
         (gw_report){.trace = trace, .options = *options, .host_speed_ns = GW_UNKNOWN, .complete = true, .merged = true};
     report->totals.step_ns = GW_UNKNOWN;
+    report->predictions.footprint = (gw_footprint){GW_UNKNOWN, 0};
+    report->ratings.stated_seen = gw_arena_array(&report->arena, options->rating.work_count, sizeof(bool));
+    trace->exhausted |= !report->ratings.stated_seen;
 }
 
 static const char *kept(gw_merge *merge, const char *text) {
@@ -88,6 +91,24 @@ static void add_warnings(gw_merge *merge, const gw_report *part, const char *nam
     }
 }
 
+static void add_ratings(gw_merge *merge, const gw_report *part, gw_merged_part *summary) {
+    gw_report *report = merge->report;
+    gw_footprint *all = &report->predictions.footprint, own = part->predictions.footprint;
+    size_t targets = report->options.target_count;
+    if (merge->devices.count == 0)
+        report->card = part->card;
+    if (*part->ratings.warning.message)
+        report->ratings.warning = part->ratings.warning;
+    for (size_t i = 0; i < report->options.rating.work_count && report->ratings.stated_seen; i++)
+        report->ratings.stated_seen[i] |= part->ratings.stated_seen[i];
+    if (part->account.device_count)
+        *all = (gw_footprint){gw_max(all->least, own.least),
+                              own.most < 0 || all->most < 0 ? GW_UNKNOWN : gw_max(all->most, own.most)};
+    if ((summary->predictions = gw_arena_array(&report->arena, targets, sizeof *summary->predictions)))
+        memcpy(summary->predictions, part->predictions.on, targets * sizeof *summary->predictions);
+    merge->trace->exhausted |= !summary->predictions;
+}
+
 void gw_merge_add(gw_merge *merge, const gw_report *part, const char *label) {
     gw_report *report = merge->report;
     int64_t rank = part->trace->sources.count == 1 ? part->trace->sources.at[0].rank : GW_UNKNOWN;
@@ -100,6 +121,7 @@ void gw_merge_add(gw_merge *merge, const gw_report *part, const char *label) {
         finding->evidence = kept(merge, finding->evidence);
         finding->advice = kept(merge, finding->advice);
     }
+    add_ratings(merge, part, &summary);
     add_devices(merge, part, &summary);
     add_groups(merge, part);
     add_warnings(merge, part, summary.name, label);

@@ -11,6 +11,7 @@ typedef struct {
     int64_t host_speed_ns;
     uint32_t first_device, device_count;
     gw_findings findings;
+    gw_prediction *predictions; /* For each target. */
 } gw_merged_part;
 
 typedef struct {

@@ -74,6 +74,30 @@ static void merge_totals(const job *self) {
         report->host_speed_ns = gw_max(0, self->longest - other_host);
 }
 
+static int64_t later_end(const job *self, const gw_merged_part *part, int64_t so_far, int64_t own) {
+    if (so_far == GW_UNKNOWN || own == GW_UNKNOWN)
+        return GW_UNKNOWN;
+    return gw_max(so_far, self->longest - part->length + own - slack_of(self, part));
+}
+
+/* On another card, too, the job ends with its last part. */
+static void merge_prediction(const job *self, size_t target) {
+    gw_prediction *all = &self->merge->report->predictions.on[target];
+    *all = (gw_prediction){{1, 1, 1}, 1, GW_HELD_BY_HOST, 0};
+    for (const gw_merged_part *part = self->merge->parts.at; part < self->merge->parts.at + self->merge->parts.count;
+         part++) {
+        const gw_prediction *own = &part->predictions[target];
+        int64_t before = all->ns[GW_LIKELY];
+        if (part->device_count == 0)
+            continue;
+        for (gw_luck luck = 0; luck <= GW_LIKELY; luck++)
+            all->ns[luck] = later_end(self, part, all->ns[luck], own->ns[luck]);
+        all->fixed_ns = later_end(self, part, all->fixed_ns, own->fixed_ns);
+        if (all->ns[GW_LIKELY] > before)
+            all->bottleneck = own->bottleneck, all->bottleneck_share = own->bottleneck_share;
+    }
+}
+
 void gw_merge_findings(gw_merge *merge) {
     gw_report *report = merge->report;
     job self = {merge, report->window.length, 0};
@@ -90,5 +114,7 @@ void gw_merge_findings(gw_merge *merge) {
         gw_add_finding(&report->findings, &finding);
     }
     merge_totals(&self);
+    for (size_t target = 0; target < report->options.target_count; target++)
+        merge_prediction(&self, target);
     gw_compare_devices(&report->evidence, report->verdict != NULL, report->options.all, &report->findings);
 }

@@ -10,6 +10,13 @@
 
 static const char *no_gain(gw_report *report) {
     const gw_account *account = &report->account;
+    for (uint32_t i = 0; i < report->findings.shown; i++) {
+        const gw_finding *finding = &report->findings.at[i];
+        if (finding->guess &&
+            (finding->unpriced ? finding->notable : finding->saving_ns >= report->window.length / 20) &&
+            report->healthy_once_started)
+            return "No change is sure to save time, but the findings below may.";
+    }
     if (report->healthy)
         return "The run is healthy: no change was found that would save 1% of it.";
     if (report->healthy_once_started)

@@ -39,15 +39,26 @@ static void warn_about_ranks(gw_report *report) {
     report->arena.exhausted |= !gw_map_free(&seen);
 }
 
+static void warn_about_ratings(gw_report *report) {
+    const gw_rating_options *options = &report->options.rating;
+    if (*report->ratings.warning.message)
+        gw_report_warn(report, "%s. It is ignored; `gpuwhy probe` replaces it.", report->ratings.warning.message);
+    for (size_t i = 0; i < options->work_count; i++)
+        if (!report->ratings.stated_seen[i])
+            gw_report_warn(report, "No kernel is named \"%.*s\", so its --work is not used.",
+                           (int)options->works[i].length, options->works[i].kernel);
+}
+
 bool gw_report_judge(gw_report *report) {
     if (!word_gaps(report))
         return false;
     for (uint32_t i = 0; i < report->trace->warnings.count; i++)
         gw_report_warn(report, "%s", gw_text(report->trace, report->trace->warnings.at[i]));
     warn_about_ranks(report);
+    warn_about_ratings(report);
     gw_give_verdict(report);
     report->evidence = (gw_evidence){report->trace,   &report->causes, &report->window, &report->account,
-                                     &report->totals, &report->replay, &report->arena};
+                                     &report->totals, &report->replay, &report->arena,  &report->ratings};
     return true;
 }
 
@@ -65,7 +76,17 @@ static bool replay_run(gw_report *report) {
         gw_report_warn(report, "Without a verdict, the effect of another CPU cannot be told.");
     }
     gw_find(&report->evidence, report->verdict != NULL, report->options.all, &report->findings);
+    gw_predict(report);
     return true;
+}
+
+static bool rate_kernels(gw_report *report) {
+    if (!gw_ratings_make(report->trace, &report->options.rating, &report->arena, &report->ratings))
+        return false;
+    if (report->account.device_count)
+        report->card = report->ratings.cards[report->account.devices[0].device];
+    gw_account_fill(&report->account, &report->ratings, &report->window);
+    return gw_totals_make(&report->ratings, &report->window, &report->totals);
 }
 
 gw_status gw_report_make(const gw_trace *trace, const gw_report_options *options, gw_report *report, gw_error *error) {
@@ -75,8 +96,8 @@ gw_status gw_report_make(const gw_trace *trace, const gw_report_options *options
     if (status != GW_OK)
         return status;
     if (!gw_causes_make(trace, &report->arena, &report->causes) ||
-        !gw_account_make(&report->causes, &report->window, &report->arena, &report->account) ||
-        !gw_totals_make(trace, &report->window, &report->totals) || !gw_report_judge(report) || !replay_run(report))
+        !gw_account_make(&report->causes, &report->window, &report->arena, &report->account) || !rate_kernels(report) ||
+        !gw_report_judge(report) || !replay_run(report))
         return GW_NO_MEMORY(error);
     gw_measure_profiler(report);
     gw_give_outlook(report);

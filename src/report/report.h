@@ -1,6 +1,7 @@
 /* Everything that is said about one trace. Each output format is written from this value. */
 #pragma once
 
+#include "report/prediction.h"
 #include "rules/findings.h"
 
 #include <stdio.h>
@@ -9,20 +10,26 @@ typedef struct {
     gw_selection selection;
     bool all;          /* Show findings however little they save. */
     double host_speed; /* Also replay with a CPU this many times as fast, unless it is 0. */
+    gw_rating_options rating;
+    const gw_card *targets; /* Also replay on these. */
+    size_t target_count;
 } gw_report_options;
 
-typedef struct {
+typedef struct gw_report {
     const gw_trace *trace;
     gw_report_options options;
     gw_arena arena;
     gw_window window;
     gw_causes causes;
     gw_account account;
+    gw_ratings ratings; /* A merged report has only their `stated_seen` and `warning`. */
+    gw_card card;       /* Of the first device. */
     gw_totals totals;
     gw_graph graph;
     gw_replay replay;
     gw_evidence evidence;
     gw_findings findings;
+    gw_predictions predictions;
     int64_t replay_ns;             /* The whole trace, replayed with no edit. */
     int64_t host_speed_ns;         /* The window with the other CPU, or GW_UNKNOWN. */
     int64_t event_spacing_ns;      /* Between a profiler's events while the device idles, if they are dense; or 0. */

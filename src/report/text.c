@@ -1,6 +1,7 @@
 /* The report for people: one screen, the verdict first. */
 #include "base/text.h"
 #include "base/units.h"
+#include "report/ceilings.h"
 #include "report/text_findings.h"
 #include "report/text_tables.h"
 
@@ -98,11 +99,13 @@ void gw_write_report_text(const gw_report *report, bool colour, FILE *out) {
     if (report->account.device_count) {
         put_outlook(&page, report);
         put_bars(&page, report);
+        gw_put_fill(&page, report);
         put_startup(&page, report);
         gw_put_findings(&page, report);
         gw_put_device_table(&page, report);
         gw_put_gap_table(&page, report);
         gw_put_kernel_table(&page, report);
+        gw_put_ceiling_table(&page, report);
         gw_put_copy_table(&page, report);
     }
     put_warnings(&page, report);

@@ -2,12 +2,16 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "rules/rule.h"
 
 enum { IN_FULL = 3, CODE_WIDTH = 17, SAVING_WIDTH = 38 };
 
 static void word_saving(const gw_report *report, const gw_finding *finding, char *text, size_t size) {
     if (finding->saving_ns == GW_UNKNOWN)
-        snprintf(text, size, "%s", finding->unpriced ? "the saving is unknown" : "a warning, with no saving");
+        snprintf(text, size, "%s",
+                 finding->unpriced                                ? "the saving is unknown"
+                 : finding->rule == gw_rule_index(&GW_AT_CEILING) ? "nothing to gain by tuning"
+                                                                  : "a warning, with no saving");
     else if (finding->high_ns < report->window.length / 1000)
         snprintf(text, size, "saves next to nothing");
     else

@@ -5,9 +5,12 @@
 
 /* In the order of their edits. Overlapping copies comes after the fixes that shorten them, and hides what is left. */
 static const gw_rule *const RULES[GW_RULES] = {
-    &GW_NEEDLESS_SYNC, &GW_HIDDEN_SYNC,   &GW_TINY_KERNELS,          &GW_HOST_BOUND,       &GW_REPEATED_COPY,
-    &GW_SMALL_COPIES,  &GW_PAGEABLE_COPY, &GW_REPEATED_BUILD,        &GW_ALLOCATION_CHURN, &GW_SERIAL_COPIES,
-    &GW_ASYNC_TIMING,  &GW_WATCHDOG_RISK, &GW_EXPOSED_COMMUNICATION, &GW_RANK_IMBALANCE,   &GW_IDLE_DEVICE};
+    &GW_NEEDLESS_SYNC,         &GW_HIDDEN_SYNC,    &GW_TINY_KERNELS,  &GW_HOST_BOUND,
+    &GW_REPEATED_COPY,         &GW_SMALL_COPIES,   &GW_PAGEABLE_COPY, &GW_REPEATED_BUILD,
+    &GW_ALLOCATION_CHURN,      &GW_SERIAL_COPIES,  &GW_ASYNC_TIMING,  &GW_WATCHDOG_RISK,
+    &GW_EXPOSED_COMMUNICATION, &GW_RANK_IMBALANCE, &GW_IDLE_DEVICE,   &GW_AT_CEILING,
+    &GW_BELOW_CEILING,         &GW_SLOW_FP64,      &GW_SMALL_GRID,    &GW_TAIL_WAVE,
+    &GW_BAD_BLOCK_SIZE,        &GW_LOW_OCCUPANCY};
 
 /* A replay knows nothing of caches, clocks and other programs, so every range is at least this wide. */
 #define LEAST_BELOW 0.90
@@ -145,12 +148,24 @@ static bool examine(pricer *self, uint32_t index, gw_finding *finding) {
     return true;
 }
 
-static int64_t saving_of(pricer *self, gw_rule_set rules) {
+static void edit_fixes(pricer *self, gw_rule_set rules) {
     begin_edits(self, GW_CENTRAL, false);
     for (uint32_t i = 0; i < GW_RULES; i++)
         if ((rules & 1U << i) && RULES[i]->examine)
             RULES[i]->examine(&self->subject, &(gw_finding){0});
+}
+
+static int64_t saving_of(pricer *self, gw_rule_set rules) {
+    edit_fixes(self, rules);
     return replayed_saving(self);
+}
+
+void gw_edit_fixes(const gw_evidence *evidence, gw_rule_set rules) {
+    pricer self;
+    if (rules && open_pricer(evidence, &self))
+        edit_fixes(&self, rules);
+    else
+        gw_replay_clear(evidence->replay);
 }
 
 int64_t gw_saving_of(const gw_evidence *evidence, gw_rule_set rules) {

@@ -5,7 +5,7 @@
 #include "analyze/replay.h"
 #include "analyze/totals.h"
 
-enum { GW_RULES = 15 };
+enum { GW_RULES = 22 };
 
 /* A set of rules: bit i stands for rule i. */
 typedef uint32_t gw_rule_set;
@@ -31,6 +31,7 @@ typedef struct {
     const gw_totals *totals;
     gw_replay *replay;
     gw_arena *arena;
+    const gw_ratings *ratings;
 } gw_evidence;
 
 typedef struct {
@@ -57,6 +58,9 @@ gw_rule_set gw_counted_rules(const gw_findings *findings);
 
 /* What one replay with all of these fixes saves. */
 int64_t gw_saving_of(const gw_evidence *evidence, gw_rule_set rules);
+
+/* Leaves the replay with the edits of these fixes, and no others. */
+void gw_edit_fixes(const gw_evidence *evidence, gw_rule_set rules);
 
 const char *gw_rule_code(uint32_t rule);
 

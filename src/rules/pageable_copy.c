@@ -15,8 +15,13 @@ static double measured_rate(const gw_trace *trace) {
     return gw_share(bytes, ns);
 }
 
-/* What 16 lanes of PCIe 3, 4 and 5 deliver. A card may sit in an older or narrower slot than it could use. */
-static double assumed_rate(const gw_case *self, const gw_traced_device *device) {
+/* What a probe found, or else what 16 lanes of PCIe 3, 4 and 5 deliver. A card may sit in an older or narrower slot
+ * than it could use. */
+static double assumed_rate(const gw_case *self, uint32_t index) {
+    const gw_traced_device *device = &self->trace->devices.at[index];
+    gw_ceiling link = self->evidence->ratings->cards[index].link;
+    if (link.origin == GW_FROM_PROBE)
+        return link.rate / 1e9 * gw_by_bound(self, 0.8, 0.95, 1);
     if (device->capability_major < 8)
         return gw_by_bound(self, 6, 12, device->capability_major == GW_UNKNOWN ? 25 : 13);
     return gw_by_bound(self, 12, 24, device->capability_major == 8 ? 26 : 52);
@@ -49,7 +54,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
         if (!gw_crosses_link(op) || op->memory != GW_MEMORY_PAGEABLE || op->bytes < LEAST_BYTES ||
             op->call == GW_NONE || !gw_is_steady(self, &trace->calls.at[op->call]))
             continue;
-        rate = measured > 0 ? measured : assumed_rate(self, &trace->devices.at[op->device]);
+        rate = measured > 0 ? measured : assumed_rate(self, op->device);
         gw_tally_call(self, &copies, op->call, gw_op_time(op));
         bytes = gw_add(bytes, op->bytes);
         pin(self, op, rate);

@@ -113,6 +113,7 @@ typedef enum {
 typedef struct {
     int64_t start, end;
     gw_name name, shapes, types;
+    gw_name details; /* An operator's values or strides, if its work depends on them. */
     uint32_t thread;
     gw_span_kind kind;
     gw_name place;    /* The innermost line of the user's own code. */
@@ -162,7 +163,7 @@ typedef struct {
     GW_ARRAY(gw_span) spans; /* By thread, then start. */
     GW_ARRAY(gw_segment) segments;
     GW_ARRAY(gw_shape) shapes;
-    GW_ARRAY(gw_work) works;
+    GW_ARRAY(gw_job) works;
     GW_ARRAY(gw_link) links;
     GW_ARRAY(gw_overhead) overheads; /* By source, then start. */
     GW_ARRAY(gw_cpu_sample) samples; /* By process, then time. */
@@ -171,6 +172,7 @@ typedef struct {
     gw_map shape_ids;
     gw_name title;
     int64_t wall;
+    int64_t peak_memory; /* The most that a framework says it held on one device, or 0. */
     bool incomplete;
     bool exhausted; /* Something was dropped for lack of memory, so gw_trace_finish will fail. */
 } gw_trace;

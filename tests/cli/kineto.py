@@ -8,7 +8,8 @@ CALL, LATENCY, WAKE = 5, 8, 4
 
 
 class Program:
-    def __init__(self, name="Test GPU"):
+    def __init__(self, name="Test GPU", **properties):
+        self.properties = {"computeMajor": 7, "numSms": 80, **properties}
         self.name, self.events, self.now, self.free, self.correlation, self.thread = name, [], EPOCH, {}, 0, 1
 
     def event(self, category, name, start, length, pid=100, tid=None, **arguments):
@@ -29,8 +30,8 @@ class Program:
         self.event(category, name, start, length, 0, stream, **link, **arguments)
         self.free[stream] = start + length
 
-    def launch(self, length, name="kernel", call="cudaLaunchKernel", stream=7, cost=CALL):
-        self.queue("kernel", name, length, stream)
+    def launch(self, length, name="kernel", call="cudaLaunchKernel", stream=7, cost=CALL, **arguments):
+        self.queue("kernel", name, length, stream, **arguments)
         self.call(call, cost)
 
     def copy(self, length, size, kind="HtoD (Pinned -> Device)", blocks=False, stream=7):
@@ -49,13 +50,30 @@ class Program:
         yield
         self.event(category, name, start, self.now - start, **arguments)
 
+    def operator(self, name, length, shapes, types, kernel="library_kernel", **details):
+        """`types` is one name for all tensors, or a list. Details are `values` or `strides`."""
+        names = {"values": "Concrete Inputs", "strides": "Input Strides"}
+        types = [types if shape else "Scalar" for shape in shapes] if isinstance(types, str) else types
+        arguments = {"Input Dims": shapes, "Input type": types, **{names[key]: each for key, each in details.items()}}
+        with self.span(f"aten::{name}", "cpu_op", **arguments):
+            for each, time in kernel.items() if isinstance(kernel, dict) else [(kernel, length)]:
+                self.launch(time, each)
+
     def wall_ns(self):
         return (max(self.now, self.drained()) - EPOCH) * 1000
 
     def text(self, indent=1, **metadata):
-        properties = [{"id": 0, "name": self.name, "computeMajor": 7, "numSms": 80}]
+        properties = [{"id": 0, "name": self.name, **self.properties}]
         trace = {"schemaVersion": 1, "deviceProperties": properties, **metadata, "traceEvents": self.events}
         return json.dumps(trace, indent=indent)
+
+
+def on_a100():
+    return Program("NVIDIA A100-SXM4-40GB", computeMajor=8, computeMinor=0, numSms=108, totalGlobalMem=42297524224)
+
+
+def on_t4():
+    return Program("Tesla T4", computeMajor=7, computeMinor=5, numSms=40, totalGlobalMem=15828320256)
 
 
 def steps(count=10):

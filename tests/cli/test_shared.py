@@ -63,6 +63,22 @@ class Shared(Case):
         diff = self.json("diff", *(TRACES.parent / f"nsys/two_gpus_{when}.sqlite" for when in ("before", "after")))
         self.assertIsNone(diff["achieved_saving_ns"])
 
+    def test_no_kernel_is_above_its_ceiling_without_a_reason(self):
+        judged = []
+        for path in (path for kind in ("pytorch", "nsys", "nvprof") for path in (TRACES.parent / kind).iterdir()):
+            report = self.report(path)
+            judged += [kernel for kernel in report["kernels"] if kernel["bound"]]
+            self.assertTrue(report["card"] or not any(device["name"] for device in report["devices"]), path)
+        self.assertGreater(len(judged), 50)
+        for kernel in judged:
+            if kernel["share_of_ceiling"] > 1.05:
+                self.assertRegex(kernel["note"], "Winograd|cache", kernel["name"])
+
+    def test_two_blocks_do_not_fill_an_a100(self):
+        self.assertIn(
+            "2 blocks for 108", finding(self.report(TRACES.parent / "nsys/a100_saxpy.sqlite"), "small-grid")["evidence"]
+        )
+
     def test_graph_decoding_gets_no_advice(self):
         self.assertEqual(self.trace("amd_graph_decode")["findings"], [])
 

@@ -1,0 +1,263 @@
+"""Kernel verdicts, and the findings about single kernels. Times are microseconds."""
+
+import json
+import os
+import unittest
+from pathlib import Path
+
+from kineto import Program, on_a100, on_t4
+from support import BUILD, ROOT, Case, finding, gpuwhy
+
+BF16 = "c10::BFloat16"
+KERNEL_FINDINGS = {
+    "at-ceiling",
+    "below-ceiling",
+    "slow-fp64",
+    "small-grid",
+    "tail-wave",
+    "bad-block-size",
+    "low-occupancy",
+}
+
+
+class Traced(Case):
+    def on(self, program, *options):
+        program.wait()
+        self.trace = self.write(program.text())
+        return self.report(self.trace, *options)
+
+    def kernel(self, *arguments, card=on_a100, **details):
+        program = card()
+        program.operator(*arguments, **details)
+        return self.on(program)["kernels"][0]
+
+    def work(self, name, shapes, types="float", **details):
+        kernel = self.kernel(name, 1000, shapes, types, **details)
+        return kernel["flops"], kernel["bytes"]
+
+
+class Counting(Traced):
+    def test_products(self):
+        self.assertEqual(self.work("mm", [[10, 20], [20, 30]]), (12000, 4 * 1100))
+        self.assertEqual(self.work("addmm", [[30], [10, 20], [20, 30], [], []], BF16), (12000, 2 * 1130))
+        self.assertEqual(self.work("bmm", [[5, 10, 20], [5, 20, 30]], "double"), (60000, 8 * 5500))
+        self.assertEqual(self.work("mv", [[10, 20], [20]]), (400, 4 * 230))
+        self.assertEqual(self.work("mm", [[10, 20], [20, 30]], []), (12000, None))
+
+    def test_sweeps(self):
+        self.assertEqual(self.work("add", [[8, 100], [100], []]), (800, 4 * 1700))
+        self.assertEqual(self.work("add", [[8, 100], [8, 100], []], strides=[[100, 1], [0, 1], []]), (800, 4 * 1700))
+        self.assertEqual(self.work("mul", [[800], [], [800]], ["float", "double", "float"]), (800, 4 * 1600))
+        self.assertEqual(self.work("copy_", [[800], [800], []], ["float", BF16, "Scalar"]), (0, 6 * 800))
+        self.assertEqual(self.work("gt", [[800], []]), (800, 5 * 800))
+        self.assertEqual(self.work("fill_", [[800], []]), (0, 4 * 800))
+
+    def test_convolutions(self):
+        x, w, y = [32, 3, 224, 224], [64, 3, 7, 7], [32, 64, 112, 112]
+        direct = 2 * 32 * 64 * 112 * 112 * 3 * 7 * 7
+        values = ["", "", "[3, 3]", "[2, 2]", "[1, 1]", "1"]
+        self.assertEqual(self.work("cudnn_convolution", [x, w, [], [], [], []], values=values)[0], direct)
+        self.assertEqual(self.work("cudnn_convolution", [x, w, [], [], [], []]), (None, None))
+        values = ["", "", "", "[0]", "[2, 2]", "[3, 3]", "[1, 1]", "False", "[0, 0]", "1", "[False, True, False]"]
+        self.assertEqual(self.work("convolution_backward", [y, x, w] + [[]] * 8, values=values)[0], direct)
+        program = on_a100()
+        program.operator("cudnn_convolution", 900, [x, w, [], []], "float", "forward")
+        program.operator("cudnn_convolution_backward", 100, [x, y, w], "float", "backward")
+        self.assertEqual(self.on(program)["kernels"][0]["flops"], direct)
+
+    def test_attention(self):
+        shapes = [[2, 1024, 8, 64]] * 3 + [[]] * 12
+        for causal, scores in ("False", 1024 * 1024), ("True", 1024 * 1025 // 2):
+            values = ["", "", "", "", "", "1024", "1024", "0.", causal, "False", "0.125", "", "", "", ""]
+            self.assertEqual(
+                self.work("_flash_attention_forward", shapes, BF16, values=values), (4 * 16 * scores * 64, 8 << 20)
+            )
+        values[11] = "128"
+        self.assertEqual(self.work("_flash_attention_forward", shapes, BF16, values=values), (None, None))
+
+    def test_nonsense_is_unknown(self):
+        huge = [10**14] * 2
+        for shapes in (
+            [[10, 20], [21, 30]],
+            [huge, huge],
+            [[[1, 2]], [2, 3]],
+            [[-4, 2], [2, 3]],
+            [],
+            "x",
+            [[1] * 20] * 40,
+        ):
+            for name in "mm", "cudnn_convolution", "convolution_backward", "_flash_attention_forward":
+                self.assertEqual(self.work(name, shapes, values=["0"] * 12), (None, None), (name, shapes))
+        self.assertEqual(self.work("add", [huge, huge]), (None, None))
+
+    def test_helpers_get_no_work_and_pieces_share_it(self):
+        program = on_a100()
+        program.operator(
+            "mm", 0, [[1000, 1000]] * 2, "float", {"nchwToNhwcKernel": 900, "first": 300, "second": 100, "brief": 5}
+        )
+        flops = {kernel["name"]: kernel["flops"] for kernel in self.on(program)["kernels"]}
+        self.assertEqual(flops, {"nchwToNhwcKernel": None, "first": 1.5e9, "second": 0.5e9, "brief": None})
+
+
+class Verdicts(Traced):
+    def test_each_type_has_its_ceiling(self):
+        flops = 2 * 4096**3
+        cases = [
+            ("float", "ampere_sgemm", "f32", 19.49),
+            ("float", "s1688gemm", "matrix_tf32", 156),
+            (BF16, "k", "matrix_f16", 312),
+            ("double", "k", "matrix_f64", 19.5),
+        ]
+        for types, name, units, teraflops in cases:
+            kernel = self.kernel("mm", 10000, [[4096, 4096]] * 2, types, name)
+            self.assertEqual(
+                (kernel["bound"], kernel["ceiling_type"], kernel["ceiling_origin"]), ("compute", units, "data_sheet")
+            )
+            self.assertAlmostEqual(kernel["share_of_ceiling"], flops / 0.01 / teraflops / 1e12, places=3)
+        self.assertEqual(self.kernel("mm", 1200, [[4096, 4096]] * 2, "float")["ceiling_type"], "matrix_tf32")
+        self.assertIsNone(self.kernel("_scaled_mm", 1200, [[4096, 4096]] * 2, "c10::Float8_e4m3fn")["bound"])
+
+    def test_data_in_the_cache_is_not_judged_against_memory(self):
+        small, large = (
+            self.kernel("relu", time, [[size]], "float") for time, size in ((5, 2_000_000), (600, 100_000_000))
+        )
+        self.assertEqual((small["bound"], small["share_of_ceiling"], small["rate_per_s"]), (None, None, 3.2e12))
+        self.assertIn("cache", small["note"])
+        self.assertEqual(large["bound"], "memory")
+        self.assertAlmostEqual(large["share_of_ceiling"], 800e6 / 600e-6 / 1555e9, places=3)
+
+    def test_a_share_above_the_ceiling_is_explained_and_gets_no_finding(self):
+        for name, words in ("winograd_128x128", "Winograd"), ("sgemm", "impossible"):
+            program = on_t4()
+            program.operator("mm", 5000, [[4096, 4096]] * 2, "float", name)
+            report = self.on(program)
+            self.assertIn(words, report["kernels"][0]["note"])
+            self.assertEqual(report["findings"], [])
+
+    def test_stated_work_and_cards(self):
+        program = Program()
+        program.launch(1000, "void solver::step<float, 2>(float*, int)")
+        self.assertIsNone(self.on(program, "--work", "step=1e6,900MB")["kernels"][0]["bound"])
+        self.assertIn(b"gpuwhy probe", gpuwhy("report", self.trace, "--work", "step=1e6,900MB").stdout)
+        for options, share, origin in (
+            (["--card", "gtx titan"], 3.12, "data_sheet"),
+            (["--peak", "1T", "--bandwidth", "1TB/s"], 0.9, "given"),
+        ):
+            kernel = self.report(self.trace, "--work", "solver::step=1e6,900MB", *options)["kernels"][0]
+            self.assertAlmostEqual(kernel["share_of_ceiling"], share, places=2)
+            self.assertEqual((kernel["ceiling_origin"], bool(kernel["note"])), (origin, share > 1))
+        self.assert_warns(self.report(self.trace, "--work", "tep=1,1"), 'No kernel is named "tep"')
+        for option, value in (
+            ("--work", "step"),
+            ("--work", "step=1,2,f9"),
+            ("--work", "step=1,2M"),
+            ("--peak", "900"),
+            ("--card", "rtx 9999"),
+        ):
+            self.assert_refused(value.split(",")[-1], "report", self.trace, option, value, status=2)
+
+    def test_a_saved_profile_is_used_and_a_damaged_one_is_named(self):
+        self.record(BUILD / "examples/needless_sync_slow", 100000, 100000, 20)
+        environment = {**os.environ, "GPUWHY_CACHE": str(self.folder / "cache"), "ASAN_OPTIONS": "detect_leaks=0"}
+        (probed,) = self.json("probe", "--device", "opencl:0", env=environment)["devices"]
+        name = self.report(self.saved)["kernels"][0]["name"]
+        kernel = self.report(self.saved, "--work", f"{name}=1e5,4", env=environment)["kernels"][0]
+        self.assertEqual(
+            (kernel["ceiling_origin"], kernel["ceiling_per_s"]), ("measured", probed["ceilings"]["f32_flops_per_s"])
+        )
+        (path,) = Path(self.folder / "cache/profiles").iterdir()
+        path.write_text("{")
+        self.assert_warns(self.report(self.saved, env=environment), f"{path}: the profile is damaged")
+
+    def test_the_released_profile_serves_as_a_card(self):
+        program, path = Program(), ROOT / "tests/fixtures/profile-v1.json"
+        program.launch(1000)
+        kernel = self.on(program, "--work", "kernel=1e8,4,f64", "--card", path)["kernels"][0]
+        self.assertEqual(
+            kernel["ceiling_per_s"], json.loads(path.read_text())["devices"][0]["ceilings"]["f64_flops_per_s"]
+        )
+
+
+class Findings(Traced):
+    def launched(self, blocks, block, *options, name="mine(float*)", registers=32, shared=0, card=on_a100, streams=1):
+        program = card()
+        resources = {
+            "grid": [blocks, 1, 1],
+            "block": [block, 1, 1],
+            "registers per thread": registers,
+            "shared memory": shared,
+        }
+        for i in range(10):
+            program.launch(1000, name, stream=i % streams, **resources)
+        self.latest = self.on(program, *options)
+        return {each["code"]: each for each in self.latest["findings"] if each["code"] in KERNEL_FINDINGS}
+
+    def test_a_good_launch_gets_nothing(self):
+        self.assertEqual(self.launched(100000, 256), {})
+        self.assertEqual(self.latest["devices"][0]["filled_ns"], 10_000_000)
+
+    def test_at_and_below_the_ceiling(self):
+        found = self.launched(100000, 256, "--work", "mine=1e8,1.4GB")
+        self.assertEqual(list(found), ["at-ceiling"])
+        self.assertIn(
+            "90% of the memory bandwidth (1.55 TB/s, data sheet)",
+            found["at-ceiling"]["evidence"].replace("1.56", "1.55"),
+        )
+        self.assertEqual(gpuwhy("report", self.trace, "--work", "mine=1e8,1.4GB", "--fail-on", "any").returncode, 0)
+        below = self.launched(100000, 256, "--work", "mine=1e7,155.5MB")["below-ceiling"]
+        self.assertEqual((below["saving_low_ns"], below["confidence"], self.latest["total_saving_ns"]), (0, "low", 0))
+        self.assertTrue(5e6 < below["saving_ns"] < below["saving_high_ns"] < 9e6)
+
+    def test_a_library_is_not_blamed_for_a_cards_power_limit(self):
+        program = on_t4()
+        program.operator("mm", 35000, [[4096, 4096]] * 2, "float", "volta_sgemm_128x64_nn")
+        self.assertEqual(self.on(program)["findings"], [])
+
+    def test_one_block_is_busy_but_not_filled(self):
+        found = self.launched(1, 1024)
+        self.assertIn("1 block for 108 multiprocessors", found["small-grid"]["evidence"])
+        self.assertRegex(gpuwhy("report", self.trace).stdout.decode(), r"Busy >?99%, filled 1%")
+        self.assertEqual(self.launched(54, 1024, streams=2), {})
+        self.assertNotIn("small-grid", self.launched(50, 1024, "--work", "mine=1e8,1.3GB"))
+
+    def test_tail_wave(self):
+        found = self.launched(109, 1024, shared=100000)["tail-wave"]
+        self.assertAlmostEqual(found["saving_ns"], 1e7 * (1 - 109 / 216), delta=1e5)
+        self.assertEqual(self.launched(216, 1024, shared=100000), {})
+        self.assertEqual(self.launched(109, 1024, shared=100000, name="cutlass::Kernel"), {})
+
+    def test_block_sizes(self):
+        self.assertIn("3% of their lanes", self.launched(100000, 1)["bad-block-size"]["evidence"])
+        self.assertAlmostEqual(
+            self.launched(100000, 100)["bad-block-size"]["saving_high_ns"], 1e7 * 28 / 128, delta=1e5
+        )
+        self.assertEqual(self.launched(100000, 96), {})
+
+    def test_block_sizes_of_a_recorded_program(self):
+        for size, local, words in (
+            (4000037, 0, "global size of 4,000,037"),
+            (4000000, 1, "work-groups of 1 item"),
+            (4194304, 0, None),
+        ):
+            found = finding(
+                self.report(self.record(BUILD / "tests/ranges", size, local) and self.saved, "--all"), "bad-block-size"
+            )
+            self.assertIn(words, found["evidence"]) if words else self.assertIsNone(found)
+
+    def test_low_occupancy(self):
+        self.assertIn("200 registers", self.launched(100000, 256, registers=200)["low-occupancy"]["evidence"])
+        self.assertIn("of shared memory", self.launched(100000, 128, shared=48000)["low-occupancy"]["evidence"])
+        self.assertEqual(self.launched(100000, 256, registers=200, name="ampere_sgemm_128x64"), {})
+        self.assertEqual(list(self.launched(100000, 256, "--work", "mine=1.8e10,1e6", registers=200)), ["at-ceiling"])
+
+    def test_slow_fp64(self):
+        found = self.launched(100000, 256, "--work", "mine=2.3e8,1e6,f64", card=on_t4)["slow-fp64"]
+        self.assertIn("32 times", found["evidence"])
+        self.assertGreater(found["saving_low_ns"], 9e6)
+        self.assertNotIn("slow-fp64", self.launched(100000, 256, "--work", "mine=9e9,1e6,f64"))
+        self.assertNotIn("slow-fp64", self.launched(100000, 256, "--work", "mine=1e7,280MB,f64", card=on_t4))
+        self.assertIsNone(self.launched(100000, 256, name="mine(double*)", card=on_t4)["slow-fp64"]["saving_ns"])
+
+
+if __name__ == "__main__":
+    unittest.main()
