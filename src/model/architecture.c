@@ -26,6 +26,7 @@ static const gw_architecture ARCHITECTURES[] = {
     {8, 9, {128, 2, 512, 256, 0}, 1536, 24, 65536, 65536, 255, 100, 99, 1024, 256, 4, 128},
     {9, 0, {128, 64, 2048, 1024, 128}, 2048, 32, 65536, 65536, 255, 228, 227, 1024, 256, 4, 128},
     {10, 0, {128, 64, 4096, 2048, 64}, 2048, 32, 65536, 65536, 255, 228, 227, 1024, 256, 4, 128},
+    {10, 1, {128, 0, 0, 0, 0}, 1536, 24, 65536, 65536, 255, 228, 227, 1024, 256, 4, 128}, /* 11.0 before CUDA 13. */
     {10, 3, {128, 0, 0, 0, 0}, 2048, 32, 65536, 65536, 255, 228, 227, 1024, 256, 4, 128},
     {11, 0, {128, 0, 0, 0, 0}, 1536, 24, 65536, 65536, 255, 228, 227, 1024, 256, 4, 128},
     {12, 0, {128, 2, 512, 256, 0}, 1536, 24, 65536, 65536, 255, 100, 99, 1024, 256, 4, 128},
@@ -39,6 +40,16 @@ const gw_architecture *gw_architecture_of(int64_t major, int64_t minor) {
     return NULL;
 }
 
+const gw_architecture *gw_architecture_at(size_t index) {
+    return index < GW_COUNT(ARCHITECTURES) ? &ARCHITECTURES[index] : NULL;
+}
+
+/* Some cards for servers accumulate in FP32 at half the rate, as GeForce cards do. */
+static bool has_slow_matrix_units(const char *name) {
+    return gw_contains_any(name, (const char *[]){"GeForce", "A10G", "L20", NULL}) ||
+           (strstr(name, "L40") && !strstr(name, "L40S"));
+}
+
 int gw_lanes_of(const gw_architecture *architecture, const char *name, gw_precision precision) {
     static const char *const no_matrix_units[] = {"GTX", "MX", "T400", "T5", "T600", "T1000", "T1200", "T2000", NULL};
     int lanes = architecture->lanes[precision], capability = 10 * architecture->major + architecture->minor;
@@ -50,7 +61,11 @@ int gw_lanes_of(const gw_architecture *architecture, const char *name, gw_precis
         return 8;
     if (precision >= GW_MATRIX_F16 && capability == 75 && gw_contains_any(name, no_matrix_units))
         return 0;
-    return precision >= GW_MATRIX_F16 && consumer ? lanes / 2 : lanes;
+    /* Export models have an H100's multiprocessors, with an unknown share of these units switched off. */
+    if ((precision != GW_F32 && strstr(name, "H20") && !strstr(name, "H200")) ||
+        ((precision == GW_F64 || precision == GW_MATRIX_F64) && strstr(name, "H800")))
+        return 0;
+    return precision >= GW_MATRIX_F16 && capability >= 75 && has_slow_matrix_units(name) ? lanes / 2 : lanes;
 }
 
 const char *gw_precision_key(gw_precision precision) {

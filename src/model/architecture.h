@@ -19,6 +19,9 @@ typedef struct {
 /* Or NULL. */
 const gw_architecture *gw_architecture_of(int64_t major, int64_t minor);
 
+/* All of them in rising order, until NULL. */
+const gw_architecture *gw_architecture_at(size_t index);
+
 /* The lanes of a card with this name. Consumer cards have some switched off. */
 int gw_lanes_of(const gw_architecture *architecture, const char *name, gw_precision precision);
 

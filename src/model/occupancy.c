@@ -57,6 +57,20 @@ int gw_best_block(const gw_architecture *architecture, gw_resources kernel) {
     return best;
 }
 
+bool gw_cut_for_another_block(const gw_architecture *architecture, gw_resources *kernel) {
+    gw_occupancy now = gw_occupancy_of(architecture, *kernel);
+    if (now.allowed[GW_BY_THREADS] <= now.blocks || now.allowed[GW_BY_BLOCKS] <= now.blocks)
+        return false;
+    int64_t warps = round_up(kernel->block, GW_WARP) / GW_WARP, unit = architecture->shared_unit;
+    kernel->registers = gw_min(kernel->registers, architecture->registers_per_thread);
+    while (by_registers(architecture, warps, kernel->registers) <= now.blocks)
+        kernel->registers--;
+    int64_t share = architecture->shared_kib * GW_KIB / (now.blocks + 1) / unit * unit;
+    kernel->shared_bytes = gw_min(kernel->shared_bytes, gw_min(share - architecture->reserved_shared_bytes,
+                                                               architecture->shared_kib_per_block * GW_KIB));
+    return true;
+}
+
 const char *gw_limiter_key(gw_limiter limiter) {
     static const char *const keys[GW_LIMITERS] = {"threads", "registers", "shared_memory", "blocks"};
     return keys[limiter];

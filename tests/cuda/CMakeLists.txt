@@ -1,5 +1,11 @@
 add_subdirectory(emulator)
 
+if(EXISTS ${CUDA_INCLUDE}/cuda_occupancy.h)
+  add_executable(test_occupancy test_occupancy.c)
+  target_link_libraries(test_occupancy PRIVATE foundation cuda_headers PkgConfig::CMOCKA)
+  add_test(NAME cuda/test_occupancy COMMAND test_occupancy)
+endif()
+
 foreach(name cupti cublas cublasLt cufft)
   find_library(REAL_${name} ${name} HINTS ${CUDA_INCLUDE}/.. ${CUPTI_INCLUDE}/.. PATH_SUFFIXES lib64 lib)
   if(NOT REAL_${name})
