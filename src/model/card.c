@@ -7,13 +7,18 @@
 #include <stdarg.h>
 
 const char *gw_origin_words(gw_origin origin) {
-    static const char *const words[] = {
-        "unknown", "data sheet", "measured by clpeak", "measured by probe", "from the device's properties", "as given"};
+    static const char *const words[] = {"unknown",
+                                        "data sheet",
+                                        "measured by clpeak",
+                                        "measured by probe",
+                                        "from the device's properties",
+                                        "as given",
+                                        "worked out from its lanes and clock"};
     return words[origin];
 }
 
 const char *gw_origin_key(gw_origin origin) {
-    static const char *const keys[] = {NULL, "data_sheet", "measured", "measured", "properties", "given"};
+    static const char *const keys[] = {NULL, "data_sheet", "measured", "measured", "properties", "given", "derived"};
     return keys[origin];
 }
 
@@ -36,39 +41,50 @@ static int64_t either(int64_t first, int64_t second) {
     return first > 0 ? first : second;
 }
 
+bool gw_is_amd_name(const char *name) {
+    return gw_contains_any(name, (const char *[]){"AMD", "Radeon", "Instinct", "gfx", NULL});
+}
+
+double gw_rate_of_lanes(const gw_card *card, gw_precision precision) {
+    const gw_architecture *architecture = gw_architecture_of(card->capability_major, card->capability_minor);
+    if (!architecture || card->clock_hz <= 0 || card->multiprocessors <= 0)
+        return 0;
+    return 2.0 * gw_lanes_of(architecture, card->name, precision) * (double)card->multiprocessors *
+           (double)card->clock_hz;
+}
+
 /* A part of a card, or one that a trace does not name, must not get the whole card's figures. */
 static gw_card identify(const gw_properties *known) {
-    static const char *const generic[] = {"AMD Radeon Graphics", "Graphics Device", NULL};
+    static const char *const generic[] = {"AMD Radeon Graphics", "Graphics Device", "gfx", NULL};
     gw_card card = {0};
     bool nameless = !*known->name || gw_starts_with_any(known->name, generic);
     if (!known->is_cpu && !nameless && gw_match_cards(known->name, known, &card))
         return card;
     if (!known->is_cpu && nameless && known->multiprocessors > 0 && known->memory_bytes > 0 &&
         gw_match_cards(NULL, known, &card) == 1) {
-        gw_card_add_note(&card, "It is taken to be the %.60s by its multiprocessors and memory.", card.name);
+        gw_card_add_note(&card, "The device is taken to be the %.60s by its multiprocessors and memory.", card.name);
         return card;
     }
     card = (gw_card){.is_cpu = known->is_cpu};
     snprintf(card.name, sizeof card.name, "%s", known->name);
+    /* ROCm leaves names out, and gives its own versions as compute capabilities: gfx90a as 9.0. */
+    if (*known->name && !gw_is_amd_name(known->name) && known->capability_major > 0 && known->capability_minor >= 0)
+        card.capability_major = known->capability_major, card.capability_minor = known->capability_minor;
     return card;
 }
 
 static gw_card from_properties(const gw_properties *known) {
     gw_card card = identify(known);
-    if (known->capability_major > 0 && known->capability_minor >= 0)
-        card.capability_major = known->capability_major, card.capability_minor = known->capability_minor;
     card.multiprocessors = either(known->multiprocessors, card.multiprocessors);
     card.clock_hz = either(card.clock_hz, known->clock_hz);
     card.memory_bytes = either(known->memory_bytes, card.memory_bytes);
     card.cache_bytes = either(card.cache_bytes, known->cache_bytes);
-    if (card.memory.origin != GW_FROM_SHEET)
+    /* Boards of one name are sold with different memory. */
+    if (card.memory.origin != GW_FROM_SHEET || fabs((double)known->bytes_per_s / card.memory.rate - 1) > 0.05)
         set(&card.memory, (double)known->bytes_per_s, GW_FROM_PROPERTIES);
-    const gw_architecture *architecture = gw_architecture_of(card.capability_major, card.capability_minor);
-    for (int i = 0; architecture && card.clock_hz > 0 && card.multiprocessors > 0 && i < GW_PRECISIONS; i++)
+    for (int i = 0; i < GW_PRECISIONS; i++)
         if (!card.flops[i].origin)
-            set(&card.flops[i],
-                2.0 * gw_lanes_of(architecture, card.name, i) * (double)card.multiprocessors * (double)card.clock_hz,
-                GW_FROM_PROPERTIES);
+            set(&card.flops[i], gw_rate_of_lanes(&card, i), GW_FROM_PROPERTIES);
     return card;
 }
 

@@ -10,6 +10,7 @@ typedef enum {
     GW_FROM_PROBE,
     GW_FROM_PROPERTIES, /* Worked out from what the driver says. */
     GW_FROM_USER,
+    GW_FROM_ARCHITECTURE, /* A catalogued card's multiprocessors and clock, with the lanes of its kind. */
 } gw_origin;
 
 /* Operations or bytes a second. It is 0 if it is unknown. */
@@ -28,6 +29,7 @@ typedef struct {
     gw_ceiling flops[GW_PRECISIONS], memory;
     gw_ceiling link;                            /* To the host, in one direction. */
     double clpeak_flops[2], clpeak_bytes_per_s; /* What one such card reached, in FP32 and FP64. */
+    char source[320];                           /* Of its row in the catalogue, or empty. */
 } gw_card;
 
 /* "data sheet", "measured" and so on; and the same for JSON, or NULL. */
@@ -65,6 +67,12 @@ void gw_apply_choice(const gw_card_choice *choice, gw_card *card);
 
 void gw_card_add_note(gw_card *card, const char *format, ...) GW_PRINTF(2, 3);
 
+/* Whether a driver's name for a device is one of AMD's. */
+bool gw_is_amd_name(const char *name);
+
+/* The rate of all the card's lanes at its clock, or 0. */
+double gw_rate_of_lanes(const gw_card *card, gw_precision precision);
+
 /* For the catalogue's own use. Of the rows that the name matches, or of all if it is NULL, those that fit the
- * properties: gives how many there are, and the first. */
+ * properties: gives how many there are, and the first. Without a name, rows with the same rates count as one. */
 size_t gw_match_cards(const char *name, const gw_properties *properties, gw_card *first);

@@ -1,18 +1,19 @@
 /* Reads cards.csv, and matches names against it.
  *
- * A name is a set of words, each all letters or all digits. It matches a row if it has every word in `needs`, and no
- * word that the row lacks. So "RTX 3090 Ti" is never taken for an RTX 3090. */
+ * A name is a set of words, each all letters, all digits or a size such as "24gb". It matches a row if it has every
+ * word in `needs`, and no word that the row lacks. So "RTX 3090 Ti" is never taken for an RTX 3090. */
 #include "model/card.h"
 
 #include "base/text.h"
 #include "base/units.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 extern const char GW_TEXT_CARDS[];
 
 enum { NAME, NEEDS, ALLOWS, CAPABILITY, MULTIPROCESSORS, BASE, BOOST, MEMORY, CACHE, PCIE, WATTS, BANDWIDTH, FLOPS };
-enum { MEASURED_BANDWIDTH = FLOPS + GW_PRECISIONS, MEASURED_FLOPS, NOTE = MEASURED_FLOPS + 2, COLUMNS };
+enum { MEASURED_BANDWIDTH = FLOPS + GW_PRECISIONS, MEASURED_FLOPS, NOTE = MEASURED_FLOPS + 2, SOURCE, COLUMNS };
 
 typedef struct {
     const char *text[COLUMNS];
@@ -26,7 +27,7 @@ static bool next_row(const char **at, row *cells) {
         return false;
     for (int i = 0; i < COLUMNS; i++) {
         cells->text[i] = *at;
-        cells->length[i] = (int)strcspn(*at, ",\n");
+        cells->length[i] = (int)strcspn(*at, i == SOURCE ? "\n" : ",\n");
         *at += cells->length[i] + ((*at)[cells->length[i]] == ',');
     }
     return true;
@@ -41,9 +42,17 @@ static gw_ceiling ceiling(double sheet, double measured) {
     return sheet > 0 ? (gw_ceiling){sheet, GW_FROM_SHEET} : (gw_ceiling){measured, measured > 0 ? GW_FROM_CLPEAK : 0};
 }
 
-static gw_card card_of(const row *cells) {
+/* The cell is the generation, followed by "x8" or "x4" if there are fewer than 16 lanes. */
+static double link_rate(const row *cells) {
     /* Of 16 lanes, after the line code. */
-    static const double pcie[] = {0, 4e9, 8e9, 15.754e9, 31.508e9, 63.015e9, 121e9};
+    static const double generations[] = {0, 4e9, 8e9, 15.754e9, 31.508e9, 63.015e9, 121e9};
+    const char *cell = cells->text[PCIE];
+    if (!cells->length[PCIE])
+        return 0;
+    return generations[gw_clamp(cell[0] - '0', 0, 6)] * (cells->length[PCIE] == 3 ? cell[2] - '0' : 16) / 16;
+}
+
+static gw_card card_of(const row *cells) {
     gw_card card = {
         .capability_major = number(cells, CAPABILITY, 1) / 10,
         .capability_minor = number(cells, CAPABILITY, 1) % 10,
@@ -53,14 +62,18 @@ static gw_card card_of(const row *cells) {
         .memory_bytes = number(cells, MEMORY, 3) * 1024 * GW_MIB / 1000,
         .cache_bytes = number(cells, CACHE, 3) * GW_MIB / 1000,
         .watts = number(cells, WATTS, 0),
-        .link = ceiling(pcie[gw_clamp(number(cells, PCIE, 0), 0, 6)], 0),
+        .link = ceiling(link_rate(cells), 0),
         .clpeak_flops = {(double)number(cells, MEASURED_FLOPS, 12), (double)number(cells, MEASURED_FLOPS + 1, 12)},
         .clpeak_bytes_per_s = (double)number(cells, MEASURED_BANDWIDTH, 9)};
     snprintf(card.name, sizeof card.name, "%.*s", cells->length[NAME], cells->text[NAME]);
     snprintf(card.note, sizeof card.note, "%.*s", cells->length[NOTE], cells->text[NOTE]);
+    snprintf(card.source, sizeof card.source, "%.*s", cells->length[SOURCE], cells->text[SOURCE]);
     card.memory = ceiling((double)number(cells, BANDWIDTH, 9), card.clpeak_bytes_per_s);
     for (int i = 0; i < GW_PRECISIONS; i++)
         card.flops[i] = ceiling((double)number(cells, FLOPS + i, 12), i <= GW_F64 ? card.clpeak_flops[i] : 0);
+    for (int i = GW_MATRIX_F16; i < GW_PRECISIONS; i++)
+        if (!card.flops[i].origin && gw_rate_of_lanes(&card, i) > 0)
+            card.flops[i] = (gw_ceiling){gw_rate_of_lanes(&card, i), GW_FROM_ARCHITECTURE};
     return card;
 }
 
@@ -83,16 +96,36 @@ static int kind_of(char c) {
     return c >= '0' && c <= '9' ? 1 : (c | 32) >= 'a' && (c | 32) <= 'z' ? 2 : 0;
 }
 
+/* The length of the unit in "24GB", "24 GiB" or "24G", or 0. The G of "A10G" is none. */
+static size_t size_unit(const char *text, size_t length, size_t start, size_t end) {
+    size_t unit = end + (end < length && text[end] == ' '), stop = unit;
+    while (stop < length && kind_of(text[stop]) == 2)
+        stop++;
+    bool alone = start == 0 || !kind_of(text[start - 1]);
+    bool is_unit = (stop - unit == 1 && alone && unit == end && (text[unit] | 32) == 'g') ||
+                   (stop - unit == 2 && strncasecmp(text + unit, "gb", 2) == 0) ||
+                   (stop - unit == 3 && strncasecmp(text + unit, "gib", 3) == 0);
+    return is_unit ? stop - end : 0;
+}
+
 static void add_words(words *set, const char *text, size_t length) {
     size_t used = strlen(set->text);
     if (used == 0)
         set->text[used++] = ' ';
-    for (size_t i = 0; i < length && used + 3 < sizeof set->text; i++) {
+    for (size_t i = 0, start = 0; i < length && used + 5 < sizeof set->text; i++) {
         if (!kind_of(text[i]))
             continue;
+        start = set->text[used - 1] == ' ' ? i : start;
         set->text[used++] = (char)(text[i] | 32);
-        if (i + 1 == length || kind_of(text[i + 1]) != kind_of(text[i]))
-            set->text[used++] = ' ';
+        if (i + 1 < length && kind_of(text[i + 1]) == kind_of(text[i]))
+            continue;
+        if (i == start + 2 && start + 5 <= length && strncasecmp(text + start, "pci-e", 5) == 0) {
+            i++;
+            continue;
+        }
+        size_t unit = kind_of(text[i]) == 1 ? size_unit(text, length, start, i + 1) : 0;
+        used += (size_t)snprintf(set->text + used, 4, "%s", unit ? "gb " : " ");
+        i += unit;
     }
     set->text[used] = '\0';
 }
@@ -112,10 +145,12 @@ static words words_of(const row *cells, int column) {
 }
 
 static words allowed_words(const row *cells) {
-    static const char filler[] = "nvidia amd tesla geforce radeon instinct gpu card tensor core r tm gb gib pci e";
+    const char *filler = cells->length[CAPABILITY] ? "nvidia tesla geforce tensor core gpu card r tm"
+                                                   : "amd radeon instinct accelerator gpu card r tm";
     words set = words_of(cells, NAME);
-    char memory[24];
-    snprintf(memory, sizeof memory, "%d", (int)number(cells, MEMORY, 0));
+    char memory[32];
+    int gib = (int)number(cells, MEMORY, 0);
+    snprintf(memory, sizeof memory, "%d %dgb", gib, gib);
     add_words(&set, cells->text[ALLOWS], (size_t)cells->length[ALLOWS]);
     add_words(&set, memory, strlen(memory));
     add_words(&set, filler, strlen(filler));
@@ -129,11 +164,25 @@ static bool matches(const words *name, const row *cells) {
 
 /* Drivers report a little less memory than a card has. */
 static bool fits(const gw_card *card, const gw_properties *known) {
-    return !known || ((known->multiprocessors <= 0 || known->multiprocessors == card->multiprocessors) &&
-                      (known->memory_bytes <= 0 || card->memory_bytes <= 0 ||
-                       fabs(gw_share(known->memory_bytes, card->memory_bytes) - 0.95) < 0.1) &&
-                      (known->capability_major <= 0 || card->capability_major <= 0 ||
-                       known->capability_major == card->capability_major));
+    if (!known)
+        return true;
+    if (known->multiprocessors > 0 && known->multiprocessors != card->multiprocessors)
+        return false;
+    if (known->memory_bytes > 0 && fabs((double)known->memory_bytes / (double)card->memory_bytes - 0.95) >= 0.1)
+        return false;
+    if (card->capability_major <= 0)
+        return true;
+    return !gw_is_amd_name(known->name) &&
+           (known->capability_major <= 0 ||
+            (known->capability_major == card->capability_major &&
+             (known->capability_minor < 0 || known->capability_minor == card->capability_minor)));
+}
+
+static bool same_rates(const gw_card *a, const gw_card *b) {
+    for (int i = 0; i < GW_PRECISIONS; i++)
+        if (a->flops[i].rate != b->flops[i].rate)
+            return false;
+    return a->memory.rate == b->memory.rate;
 }
 
 size_t gw_match_cards(const char *name, const gw_properties *properties, gw_card *first) {
@@ -151,9 +200,11 @@ size_t gw_match_cards(const char *name, const gw_properties *properties, gw_card
             *first = card;
             return 1;
         }
-        if (!fits(&card, properties) || (!name && card.memory_bytes <= 0))
+        if (!fits(&card, properties))
             continue;
-        if (count++ == 0)
+        if (!name && count && same_rates(first, &card))
+            gw_card_add_note(first, "The %.60s has the same rates.", card.name);
+        else if (count++ == 0)
             *first = card;
         else
             snprintf(others + strlen(others), sizeof others - strlen(others), "%s%.60s", count > 2 ? "; " : "",
@@ -179,11 +230,26 @@ static int edit_distance(const char *a, const char *b) {
     return costs[length];
 }
 
-/* Lower is nearer: words in common count most, and then the spelling. */
+static double model_number(const words *set) {
+    return (double)strtol(set->text + strcspn(set->text, "0123456789"), NULL, 10);
+}
+
+/* Lower is nearer: words in common count most, and then the model's number, or else the spelling. */
 static int distance(const words *name, const row *cells) {
     words needed = words_of(cells, NEEDS), allowed = allowed_words(cells), own = words_of(cells, NAME);
-    return 4 * missing(&needed, name) + 4 * missing(name, &allowed) +
-           (int)gw_min(edit_distance(name->text, needed.text), edit_distance(name->text, own.text));
+    int by_words = 300 * missing(name, &allowed) + 200 * missing(&needed, name);
+    double ours = model_number(name), theirs = model_number(&needed);
+    if (ours > 0 && theirs > 0)
+        return by_words + (int)(1000 * fmin(fabs(ours - theirs) / fmax(ours, theirs), 0.25));
+    return by_words + 100 * (int)gw_min(edit_distance(name->text, needed.text), edit_distance(name->text, own.text));
+}
+
+static const char *caution(const words *name) {
+    if (gw_contains_any(name->text, (const char *[]){" laptop ", " mobile ", " notebook ", " max q ", NULL}))
+        return "A laptop part is not the desktop card of that name. ";
+    return gw_contains_any(name->text, (const char *[]){" mig ", " grid ", NULL})
+               ? "A part of a card is slower than the whole. "
+               : "";
 }
 
 gw_status gw_card_named(const char *name, gw_card *card, gw_error *error) {
@@ -206,7 +272,7 @@ gw_status gw_card_named(const char *name, gw_card *card, gw_error *error) {
     }
     return GW_FAIL(
         error, GW_ERROR_ARGUMENT,
-        "no card or file is named \"%.100s\". The nearest are: %.60s; %.60s; %.60s. `gpuwhy cards` lists all. "
+        "no card or file is named \"%.100s\". The nearest are: %.60s; %.60s; %.60s. %s`gpuwhy cards` lists all. "
         "For another card, give its profile, or --peak and --bandwidth",
-        name, near[0].card.name, near[1].card.name, near[2].card.name);
+        name, near[0].card.name, near[1].card.name, near[2].card.name, caution(&wanted));
 }
