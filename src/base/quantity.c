@@ -17,12 +17,14 @@ static bool is_digit(char c) {
 /* "1,500" is 1500 to some and 1.5 to others. A count cannot be a fraction, so there it is clear. */
 static gw_status split(const char *text, bool whole, typed *value, gw_error *error) {
     size_t used = 0, commas = 0;
+    *value = (typed){.unit = ""};
     const char *at = text + strspn(text, " "), *start = at;
     for (; used + 1 < sizeof value->digits; at++) {
         bool exponent =
             used && (*at | 32) == 'e' && (is_digit(at[1]) || (at[1] && strchr("+-", at[1]) && is_digit(at[2])));
         if (*at == ',' || (*at == '_' && used)) {
-            if (!used || strspn(at + 1, "0123456789") != 3 || memchr(value->digits, '.', used) || *start == '0')
+            if (!used || strspn(at + 1, "0123456789") != 3 || memchr(value->digits, '.', used) || *start == '0' ||
+                (!commas && used > 3) || strpbrk(value->digits, "eE"))
                 return GW_FAIL(error, GW_ERROR_ARGUMENT,
                                "\"%s\" is ambiguous: write a fraction with a point, as in 1.5", text);
             commas += *at == ',' ? 1 : 2;
@@ -64,7 +66,10 @@ static double prefix_of(typed *value) {
 }
 
 static bool is_one_of(const char *unit, const char *const *names) {
-    while (*names && strcasecmp(unit, *names) != 0)
+    size_t length = strlen(unit);
+    while (length && unit[length - 1] == ' ')
+        length--;
+    while (*names && (strlen(*names) != length || strncasecmp(unit, *names, length) != 0))
         names++;
     return *names;
 }
@@ -72,10 +77,13 @@ static bool is_one_of(const char *unit, const char *const *names) {
 gw_status gw_read_time(const char *text, double *ns, gw_error *error) {
     static const struct {
         double ns;
-        const char *names[7];
-    } units[] = {{1, {"ns", "nsec", "nanoseconds"}},    {1e3, {"us", "µs", "μs", "usec", "µsec", "microseconds"}},
-                 {1e6, {"ms", "msec", "milliseconds"}}, {1e9, {"s", "sec", "second", "seconds"}},
-                 {60e9, {"min", "minute", "minutes"}},  {3600e9, {"h", "hour", "hours"}}};
+        const char *names[9];
+    } units[] = {{1, {"ns", "nsec", "nanosecond", "nanoseconds"}},
+                 {1e3, {"us", "µs", "μs", "usec", "µsec", "μsec", "microsecond", "microseconds"}},
+                 {1e6, {"ms", "msec", "millisecond", "milliseconds"}},
+                 {1e9, {"s", "sec", "secs", "second", "seconds"}},
+                 {60e9, {"min", "minute", "minutes"}},
+                 {3600e9, {"h", "hour", "hours"}}};
     typed value;
     if (split(text, false, &value, error) != GW_OK)
         return GW_ERROR_ARGUMENT;
@@ -84,9 +92,10 @@ gw_status gw_read_time(const char *text, double *ns, gw_error *error) {
         return GW_FAIL(error, GW_ERROR_ARGUMENT, "\"%s\" is ambiguous: give the unit, as in %sus, %sms or %ss", text,
                        value.digits, value.digits, value.digits);
     for (size_t i = 0; i < GW_COUNT(units); i++)
-        if (is_one_of(value.unit, units[i].names) && (*ns = number * units[i].ns) > 0 && *ns < 4e18)
+        if (is_one_of(value.unit, units[i].names) && (*ns = number * units[i].ns) >= 1 && *ns < 4e18)
             return GW_OK;
-    return GW_FAIL(error, GW_ERROR_ARGUMENT, "\"%s\" is not a time above zero: write it as 53us, 1.2ms or 2s", text);
+    return GW_FAIL(error, GW_ERROR_ARGUMENT, "\"%s\" is not a time of 1 ns or more: write it as 53us, 1.2ms or 2s",
+                   text);
 }
 
 /* Gives a negative number if the unit is none of those named. */
@@ -95,11 +104,16 @@ static gw_status read_scaled(const char *text, gw_quantity quantity, const char 
     typed value;
     if (split(text, whole, &value, error) != GW_OK)
         return GW_ERROR_ARGUMENT;
-    const char *unit = value.unit;
+    const char *unit = value.unit, *point = strchr(value.digits, '.');
+    /* "40.000" is forty thousand to some. */
+    if (whole && !*unit && point && !strpbrk(point, "eE") &&
+        (strlen(point) == 4 || strspn(point + 1, "0") != strlen(point + 1)))
+        return GW_FAIL(error, GW_ERROR_ARGUMENT,
+                       "\"%s\" is ambiguous: write a whole number without a point, or give a unit", text);
     *number = number_of(&value) * prefix_of(&value);
     /* "mb" is a careless "MB", but "Mb" is how bits are written. */
     bool bits = *value.unit == 'b' && *unit >= 'A' && *unit <= 'Z' && !gw_starts_with(value.unit, "byte");
-    if (quantity == GW_BYTES && (bits || gw_starts_with(value.unit, "bit")))
+    if (quantity == GW_BYTES && (bits || gw_starts_with_any(value.unit, (const char *[]){"bit", "bps", NULL})))
         return GW_FAIL(error, GW_ERROR_ARGUMENT, "\"%s\" may mean bits or bytes: give bytes, with a capital B", text);
     if (quantity == GW_BYTES && unit != value.unit && !*value.unit && value.unit[-1] != 'i')
         return GW_FAIL(error, GW_ERROR_ARGUMENT, "\"%s\" is ambiguous: write %cB for powers of 1000, or %ciB for 1024",
