@@ -4,6 +4,9 @@ target_link_libraries(launch_loop PRIVATE example)
 add_executable(timer timer.c)
 target_link_libraries(timer PRIVATE library)
 
+add_library(forecast_model MODULE forecast_model.c)
+target_link_libraries(forecast_model PRIVATE foundation)
+
 # The plain loop is what a user would write and compile for their own machine.
 find_package(OpenMP QUIET COMPONENTS C)
 if(OpenMP_C_FOUND)
