@@ -1,0 +1,152 @@
+"""The verb estimate."""
+
+import shlex
+import unittest
+
+from support import Case, gpuwhy
+
+MULTIPLY = "multiply --shape 6553600 --type f64 --card 'gtx 570'"
+SYRK = "syrk --shape 40000×200 --type f64 --card 'gt 640' --time 153ms"
+GEMM = "gemm --shape 8192x8192x8192"
+
+
+class Estimate(Case):
+    def ask(self, line):
+        """The JSON, with the text under "text"."""
+        done = gpuwhy("estimate", *shlex.split(line))
+        self.assertEqual(done.returncode, 0, done.stderr)
+        text = " ".join(done.stdout.decode().split())
+        self.assertNotRegex(text, r"\bnan\b|\binf\b| -\d")
+        return {**self.json("estimate", *shlex.split(line)), "text": text}
+
+    def test_case_1_gemv_is_bound_by_memory(self):
+        answer = self.ask("gemv --shape 150000x1038 --card 'gt 430'")
+        self.assertEqual((answer["flops"], answer["bytes"]), (311_400_000, 4 * (150000 * 1038 + 150000 + 1038)))
+        self.assertEqual((answer["bound"], answer["possible"], answer["share_of_ceiling"]), ("memory", None, None))
+        self.assertAlmostEqual(answer["floor_ns"], 24.35e6, delta=0.01e6)
+        self.assertGreater(answer["expected"]["time_ns"], answer["floor_ns"])
+        for words in ("4.8% of the card's 269 GFLOP/s", "monitor", "data sheet", answer["note"]):
+            self.assertIn(words, answer["text"])
+
+    def test_case_7_only_the_launch_was_timed(self):
+        answer = self.ask(f"{MULTIPLY} --time '53 µs'")
+        self.assertIs(answer["possible"], False)
+        self.assertRegex(answer["text"], "Impossible: you probably timed the launch.*2.97 TB/s.*1.03 ms.*queue")
+        answer = self.ask(f"{MULTIPLY} --time 1.2ms")
+        self.assertEqual((answer["possible"], round(answer["share_of_ceiling"], 2)), (True, 0.86))
+
+    def test_case_10_depends_on_the_bytes(self):
+        line = "custom --flops 50G --time 1s --peak 500GFLOP/s"
+        answer = self.ask(line)
+        for key in ("bytes", "bound", "floor_ns", "share_of_ceiling", "possible", "card"):
+            self.assertIsNone(answer[key], key)
+        self.assertRegex(answer["text"], "depends on the bytes.*10%.*multiply-add counts as 2.*square root as 1.*probe")
+        for size, bound, share in (("90GB", "memory", 0.9), ("1GB", "compute", 0.1)):
+            answer = self.ask(f"{line} --bandwidth 100GB/s --bytes {size}")
+            self.assertEqual((answer["bound"], answer["share_of_ceiling"]), (bound, share))
+            self.assertEqual(answer["ceilings"][bound]["origin"], "given")
+
+    def test_case_13_half_of_the_fp64_peak(self):
+        answer = self.ask("gemm --shape 200x200x40000 --type f64 --card 'gt 640' --time 246ms --upload 128MB")
+        self.assertEqual((answer["bound"], round(answer["share_of_ceiling"], 2)), ("compute", 0.51))
+        self.assertRegex(answer["text"], "13.0 GFLOP/s of 25.5 GFLOP/s.*1/24 of its FP32")
+
+    def test_case_15_the_link_denies_100_times(self):
+        answer = self.ask(f"{SYRK} --upload 64MB --on 'gtx titan'")
+        (titan,) = answer["on"]
+        self.assertEqual(titan["bound"], "link")
+        self.assertTrue(4e6 <= titan["low_ns"] <= titan["time_ns"] <= titan["high_ns"])
+        self.assertLess(titan["speedup"], 40)
+        self.assertRegex(answer["text"], "cannot pass 38×.*kept on the card")
+        (titan,) = self.ask(f"{SYRK} --on 'gtx titan'")["on"]
+        self.assertEqual(titan["bound"], "compute")
+        self.assertGreater(titan["speedup"], 50)
+
+    def test_counts(self):
+        for line, flops, size in (
+            ("syrk --shape 100x10", 100 * 10 * 11, 4 * (1000 + 55)),
+            ("gemm --shape 2x3x5 --batch 7 --type bf16", 7 * 60, 7 * 2 * (10 + 15 + 6)),
+            ("decimate --shape 3000", 0, 4 * 5000),
+            ("decimate --shape 3000 --step 100", 0, 30 * 36),
+            ("fft --shape 1024 --type f64", 5 * 1024 * 10, 2 * 16 * 1024),
+            ("custom --flops 3 --bytes 5 --batch 2", 6, 10),
+        ):
+            answer = self.ask(f"{line} --card h100 --on t4")
+            self.assertEqual((answer["flops"], answer["bytes"]), (flops, size), line)
+
+    def test_cached_data_are_not_judged_against_memory(self):
+        answer = self.ask("multiply --shape 2M --card a100 --time 8us")
+        self.assertEqual((answer["possible"], answer["bound"], answer["fits_cache"]), (True, None, True))
+        self.assertIsNone(self.ask("multiply --shape 2M --card a100 --time 1us")["possible"])
+
+    def test_boost_is_not_impossible(self):
+        self.assertIn("boost", self.ask(f"{GEMM} --card 'v100 pcie 32' --time 75ms")["verdict"])
+        self.assertIs(self.ask(f"{GEMM} --card 'v100 pcie 32' --time 60ms")["possible"], False)
+
+    def test_tf32_is_named(self):
+        answer = self.ask(f"{GEMM} --card a100 --time 9ms")
+        self.assertEqual((answer["possible"], answer["units"]), (True, "matrix_tf32"))
+        self.assertIn("only possible with TF32", answer["verdict"])
+        self.assertIs(self.ask(f"{GEMM} --card a100 --time 1ms")["possible"], False)
+
+    def test_measured_ceilings_are_named(self):
+        self.assertIn("measured by clpeak", self.ask(f"{GEMM} --card p40")["text"])
+        self.assertRegex(self.ask(f"{GEMM} --card t4")["text"], "data sheet.*clpeak measured 8.03 TFLOP/s")
+
+    def test_the_same_card_gives_the_same_time(self):
+        for more in ("", "--upload 64MB", "--upload 2GB"):
+            self.assertEqual(self.ask(f"{SYRK} {more} --on 'gt 640'")["on"][0]["time_ns"], 153_000_000)
+
+    def test_an_upload_can_be_the_limit(self):
+        answer = self.ask(f"{MULTIPLY} --time 2ms --upload 105MB")
+        self.assertEqual((answer["bound"], answer["possible"]), ("link", False))
+
+    def test_an_impossible_time_is_not_scaled(self):
+        (other,) = self.ask(f"{MULTIPLY} --time 53us --on t4")["on"]
+        self.assertFalse(other["from_time"])
+        self.assertGreaterEqual(other["low_ns"], other["floor_ns"])
+
+    def test_unknown_stays_unknown(self):
+        answer = self.ask(f"{GEMM} --bandwidth 1TB/s --time 1s")
+        self.assertEqual((answer["bound"], answer["possible"], answer["expected"]["time_ns"]), (None, None, None))
+        answer = self.ask(f"{GEMM} --peak 10TFLOP/s --bandwidth 1TB/s --time 1s --upload 1GB --on t4")
+        self.assertIn("link is unknown", answer["verdict"])
+        self.assertFalse(answer["on"][0]["from_time"])
+
+    def test_data_too_large_for_the_card(self):
+        answer = self.ask("gemv --shape 100000x100000 --card h100 --on t4")
+        self.assertEqual((answer["exceeds_memory"], answer["on"][0]["exceeds_memory"]), (False, True))
+        self.assertIn("do not fit", answer["text"])
+
+    def test_bad_input_is_refused(self):
+        for line, words in (
+            ("--card t4", "name a workload"),
+            ("gemm --shape 4x4 --card t4", "MxNxK"),
+            ("gemv --card t4", "ROWSxCOLS"),
+            (GEMM, "--card"),
+            (f"{GEMM} --card 'gtx 57'", "nearest"),
+            (f"{GEMM} --card t4 --on nonesuch", "nearest"),
+            (f"{MULTIPLY} --time 53", "ambiguous"),
+            (f"{MULTIPLY} --time 53 us", "quotes"),
+            (f"{MULTIPLY} --upload 64Mb", "bits or bytes"),
+            (f"{MULTIPLY} --type i4", "not a type"),
+            (f"{MULTIPLY} --batch 0", "at least 1"),
+            (f"{MULTIPLY} --step 2", "decimate"),
+            (f"{MULTIPLY} --flops 2", "custom"),
+            ("decimate --shape 9 --step 0.5 --card t4", "not a step"),
+            ("custom --card t4", "--flops"),
+            ("custom --flops 0 --bytes 0 --card t4", "no work"),
+            ("gemm --shape 1e9x1e9x1e9 --card t4", "too large"),
+            ("multiply --shape 1e18 --batch 1e18 --card t4", "too large"),
+            ("custom --flops 1e18 --batch 1e18 --card t4", "too large"),
+        ):
+            with self.subTest(line):
+                self.assert_refused(words, "estimate", *shlex.split(line), status=2)
+
+    def test_an_unreadable_card_file_fails(self):
+        for path in (self.write("not a trace"), self.folder / "missing.json"):
+            self.assert_refused(path.name, "estimate", *GEMM.split(), "--card", path)
+
+
+if __name__ == "__main__":
+    unittest.main()
