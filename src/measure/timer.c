@@ -242,8 +242,7 @@ const char *gw_timing_warning_text(int64_t warnings) {
         "The samples scatter, so the median is uncertain: stop other programs, or allow more time.",
         "Late samples differ from early ones: the device is warming up or slowing down, or the work changes.",
         "The device's clock has fallen by more than a fifth: it is held back by heat, power or other programs.",
-        "The rate is above the device's ceiling: the work may have gone to another queue, been optimised away or been "
-        "miscounted.",
+        "The rate is above the device's ceiling: the work may be on another queue, optimised away or miscounted.",
         "Queuing a call takes longer than running it, so a loop of them runs at the host's pace.",
         "The callback waits for the device or keeps it waiting, so the time includes the host's.",
     };

@@ -244,8 +244,8 @@ static void caches_kernels_on_disk(void **state) {
     (void)state;
     if (is_cpu())
         return;
-    char folder[] = "/tmp/gpuwhy-kernels-XXXXXX",
-         *before = strdup(getenv("GPUWHY_CACHE") ? getenv("GPUWHY_CACHE") : "");
+    const char *set = getenv("GPUWHY_CACHE");
+    char folder[] = "/tmp/gpuwhy-kernels-XXXXXX", *before = strdup(set ? set : "");
     gw_path path;
     setenv("GPUWHY_CACHE", mkdtemp(folder), 1);
     assert_true(scaled_by_a_fresh_device(SOURCE) == 14);

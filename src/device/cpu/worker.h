@@ -13,7 +13,7 @@ typedef struct gw_job {
     void (*run)(struct gw_job *job);
 } gw_job;
 
-gw_status gw_worker_start(gw_worker **worker);
+gw_status gw_worker_start(gw_worker **started);
 
 /* Blocks while 4,096 jobs are waiting, as a GPU's driver does. */
 void gw_worker_add(gw_worker *worker, gw_job *job);
@@ -21,7 +21,7 @@ void gw_worker_finish(gw_worker *worker);
 void gw_worker_stop(gw_worker *worker);
 
 /* A signal is raised when the worker gets to it. Neither of these blocks. */
-gw_status gw_worker_signal(gw_worker *worker, gw_signal **signal);
+gw_status gw_worker_signal(gw_worker *worker, gw_signal **made);
 gw_status gw_worker_await(gw_worker *worker, gw_signal *signal);
 
 /* When it was raised. Without `wait`, GW_UNKNOWN if it has not been. */
