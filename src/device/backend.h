@@ -58,6 +58,8 @@ typedef struct gw_backend_table {
 
     /* These get an event's native part. */
     gw_status (*event_record)(gw_queue *queue, void **event);
+    /* Optional. An event that is never timed, where that is cheaper. */
+    gw_status (*fence_record)(gw_queue *queue, void **event);
     gw_status (*event_query)(gw_device *device, void *event, bool *reached);
     gw_status (*event_wait)(gw_device *device, void *event);
     gw_status (*event_elapsed)(gw_device *device, void *start, void *end, int64_t *ns);
@@ -79,6 +81,7 @@ struct gw_device {
     gw_device_info info;
     char id[32], name[GW_NAME_SIZE], driver[GW_NAME_SIZE];
     void *native, *context, *helper;
+    void *stamp;         /* On OpenCL, the empty kernel that stands for an event, or NULL if a marker does. */
     int vector_bytes;    /* On a processor with vector registers, their width. Otherwise 0. */
     bool peaks_are_firm; /* No run can be much faster than the theoretical peaks. */
     atomic_int references;

@@ -68,7 +68,7 @@ void gw_reap_buffers(gw_device *device, bool wait) {
 static void fence(gw_buffer *buffer, gw_queue *queue) {
     const gw_backend_table *backend = buffer->device->backend;
     void *event;
-    if (backend->event_record(queue, &event) == GW_OK) {
+    if ((backend->fence_record ? backend->fence_record : backend->event_record)(queue, &event) == GW_OK) {
         if (GW_PUSH(buffer->fences, event))
             return;
         backend->event_free(buffer->device, event);

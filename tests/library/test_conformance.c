@@ -289,6 +289,19 @@ static void orders_queues_by_events(void **state) {
     gw_buffer_release(buffer);
 }
 
+/* Only the drivers for CPUs time their markers. */
+static void times_opencl_events_by_a_kernel(void **state) {
+    (void)state;
+    if (gw_device_describe(device)->backend != GW_BACKEND_OPENCL)
+        return;
+    gw_event *event;
+    cl_command_type type = 0;
+    OK(gw_event_record(queue, &event));
+    clGetEventInfo(gw_event_native(event), CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
+    assert_int_equal(type, device->vector_bytes ? CL_COMMAND_MARKER : CL_COMMAND_NDRANGE_KERNEL);
+    gw_event_release(event);
+}
+
 static void releases_without_waiting(void **state) {
     (void)state;
     enum { SIZE = 1 << 18 };
@@ -405,6 +418,7 @@ int main(int count, char **words) {
         TEST(explains_bad_kernels),
         TEST(caches_kernels_on_disk),
         TEST(orders_queues_by_events),
+        TEST(times_opencl_events_by_a_kernel),
         TEST(releases_without_waiting),
         TEST(recovers_from_running_out_of_memory),
         TEST(mixes_with_native_code),

@@ -9,11 +9,25 @@ static gw_status make_queue(gw_device *device, void **queue) {
     return gw_opencl_status(code, "clCreateCommandQueue");
 }
 
+/* GPU drivers do not time markers: NVIDIA's can give zero, and Intel's a moment before the earlier work has ended. They
+ * all time kernels. Without a compiler, markers must do. */
+static void make_stamp(gw_device *device) {
+    void *program;
+    if (gw_opencl_compile(device, "__kernel void gw_event(void) {}", "", &program, NULL) != GW_OK)
+        return;
+    device->stamp = gw_opencl.CreateKernel(program, "gw_event", NULL);
+    gw_opencl.ReleaseProgram(program);
+}
+
 static gw_status open_device(gw_device *device) {
     cl_int code;
     cl_device_id id = device->native;
     device->context = gw_opencl.CreateContext(NULL, 1, &id, NULL, NULL, &code);
-    return code == CL_SUCCESS ? make_queue(device, &device->helper) : gw_opencl_status(code, "clCreateContext");
+    if (code != CL_SUCCESS)
+        return gw_opencl_status(code, "clCreateContext");
+    if (!device->vector_bytes)
+        make_stamp(device);
+    return make_queue(device, &device->helper);
 }
 
 static void close_device(gw_device *device) {
@@ -21,6 +35,8 @@ static void close_device(gw_device *device) {
         gw_opencl.Finish(device->helper);
         gw_opencl.ReleaseCommandQueue(device->helper);
     }
+    if (device->stamp)
+        gw_opencl.ReleaseKernel(device->stamp);
     if (device->context)
         gw_opencl.ReleaseContext(device->context);
 }
@@ -114,13 +130,24 @@ static gw_status fill(gw_queue *queue, gw_buffer *to, size_t offset, unsigned ch
         queue, GW_CL(EnqueueFillBuffer, queue->native, to->native, pattern, width, offset, bytes, 0, NULL, NULL));
 }
 
-static gw_status event_record(gw_queue *queue, void **event) {
-    cl_event marker = NULL;
-    gw_status status = gw_opencl_submit(queue, GW_CL(EnqueueMarkerWithWaitList, queue->native, 0, NULL, &marker));
-    if (status != GW_OK && marker)
-        gw_opencl.ReleaseEvent(marker);
-    *event = marker;
+static gw_status record(gw_queue *queue, cl_kernel stamp, void **event) {
+    const size_t one = 1;
+    cl_event made = NULL;
+    gw_status status = gw_opencl_submit(
+        queue, stamp ? GW_CL(EnqueueNDRangeKernel, queue->native, stamp, 1, NULL, &one, &one, 0, NULL, &made)
+                     : GW_CL(EnqueueMarkerWithWaitList, queue->native, 0, NULL, &made));
+    if (status != GW_OK && made)
+        gw_opencl.ReleaseEvent(made);
+    *event = made;
     return status;
+}
+
+static gw_status event_record(gw_queue *queue, void **event) {
+    return record(queue, queue->device->stamp, event);
+}
+
+static gw_status fence_record(gw_queue *queue, void **event) {
+    return record(queue, NULL, event);
 }
 
 static gw_status event_query(gw_device *device, void *event, bool *reached) {
@@ -187,6 +214,7 @@ const gw_backend_table GW_OPENCL_BACKEND = {
     .kernel_free = gw_opencl_kernel_free,
     .launch = gw_opencl_launch,
     .event_record = event_record,
+    .fence_record = fence_record,
     .event_query = event_query,
     .event_wait = event_wait,
     .event_elapsed = event_elapsed,
