@@ -72,6 +72,19 @@ static bool host_has_room(size_t bytes) {
     return trial != MAP_FAILED && munmap(trial, bytes) == 0;
 }
 
+static bool is_full(cl_int code) {
+    return code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES || code == CL_MAP_FAILURE;
+}
+
+/* A driver that cannot migrate a buffer can still use it. */
+static cl_int make_resident(gw_device *device, cl_mem memory) {
+    cl_int code = gw_opencl.EnqueueMigrateMemObjects(device->helper, 1, &memory,
+                                                     CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL, NULL);
+    if (code == CL_SUCCESS)
+        return gw_opencl.Finish(device->helper);
+    return is_full(code) || code == CL_OUT_OF_HOST_MEMORY ? code : CL_SUCCESS;
+}
+
 /* Drivers take the memory at its first use, so that is made to happen here, where a failure can be undone. A driver on
  * the CPU is told to take it at once, since its one thread may be busy with a kernel. */
 static gw_status buffer_create(gw_buffer *buffer) {
@@ -90,16 +103,13 @@ static gw_status buffer_create(gw_buffer *buffer) {
         buffer->host = gw_opencl.EnqueueMapBuffer(device->helper, memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                                   buffer->bytes, 0, NULL, NULL, &code);
     } else if (!on_host) {
-        code = gw_opencl.EnqueueMigrateMemObjects(device->helper, 1, &memory, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED,
-                                                  0, NULL, NULL);
-        code = code == CL_SUCCESS ? gw_opencl.Finish(device->helper) : code;
+        code = make_resident(device, memory);
     }
     if (code == CL_SUCCESS)
         return GW_OK;
     buffer->host = NULL;
     buffer_free(buffer);
-    bool full = code == CL_OUT_OF_RESOURCES || code == CL_MAP_FAILURE;
-    return gw_opencl_status(full ? CL_MEM_OBJECT_ALLOCATION_FAILURE : code, "the buffer's first use");
+    return gw_opencl_status(is_full(code) ? CL_MEM_OBJECT_ALLOCATION_FAILURE : code, "the buffer's first use");
 }
 
 static gw_status upload(gw_queue *queue, gw_buffer *to, size_t offset, const void *from, size_t bytes) {
