@@ -9,9 +9,9 @@ from support import ASAN, BUILD, EMULATOR, HAS_EMULATOR, ROOT, SKIPPED, Case, wi
 CAPABILITIES = ["75", "80", "86", "87", "89", "90", "100", "103", "110", "120"]
 
 
-def compile_with_nvrtc(source, options, *capabilities):
+def compile_with_nvrtc(source, options, *capabilities, **environment):
     command = [EMULATOR / "real_nvrtc", source, options, *capabilities]
-    return subprocess.run(command, env=with_drivers(), capture_output=True, text=True)
+    return subprocess.run(command, env=with_drivers(**environment), capture_output=True, text=True)
 
 
 class Nvrtc(Case):
@@ -31,6 +31,12 @@ class Nvrtc(Case):
         self.assertIn("kernel.cu(2): error", compile_with_nvrtc(bad, "", "80").stderr)
         self.assertEqual(compile_with_nvrtc(good, "", "990").stdout, "ptx\n")
         self.assertIn("older CUDA", compile_with_nvrtc(good, "", "21").stderr)
+
+    def test_its_builtins_need_not_be_on_the_loaders_path(self):
+        done = compile_with_nvrtc(self.write('extern "C" __global__ void f() {}', "f.cu"), "", "80", LD_DEBUG="libs")
+        self.assertEqual(done.stdout, "cubin\n")
+        self.assertIn("libnvrtc-builtins", done.stderr)
+        self.assertNotIn("find library=libnvrtc-builtins", done.stderr)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 #include "device/cuda/toolkit.h"
 #include "device/symbols.h"
 
+#include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +58,15 @@ static const gw_symbol SYMBOLS[] = {
     SYMBOL(GetErrorString),
 };
 
+/* NVRTC opens this by its bare name. CUDA 13's has no run path, and so finds it only on the loader's. */
+static void load_builtins(void *library, int major, int minor) {
+    char folder[PATH_MAX], path[PATH_MAX + 64];
+    if (dlinfo(library, RTLD_DI_ORIGIN, folder) != 0)
+        return;
+    snprintf(path, sizeof path, "%s/libnvrtc-builtins.so.%d.%d", folder, major, minor);
+    dlopen(path, RTLD_NOW);
+}
+
 static bool accept(void *library, void *context) {
     gw_nvrtc *self = context;
     int count = 0, known[MAX_ARCHITECTURES], major = 0, minor = 0;
@@ -67,6 +78,8 @@ static bool accept(void *library, void *context) {
         if (known[i] <= self->capability && known[i] > self->target)
             self->target = known[i];
     snprintf(self->version, sizeof self->version, "NVRTC %d.%d for %d", major, minor, self->target);
+    if (self->target > 0)
+        load_builtins(library, major, minor);
     return self->target > 0;
 }
 
