@@ -84,11 +84,21 @@ static gw_status time_chain(gw_rig *rig, int64_t rounds, int count, int64_t *bes
     return status;
 }
 
+/* No device does the most rounds within a reading. Events that say so are wrong, and would lead to kernels that meet a
+ * watchdog. */
 static gw_status calibrate(gw_rig *rig) {
+    enum { MOST_ROUNDS = 1 << 22 };
     int64_t rounds = 16, ns = 0, unset = 0;
     gw_status status = GW_OK;
-    while (status == GW_OK && ns < READING_NS && rounds < INT32_MAX)
-        status = time_chain(rig, rounds *= ns < READING_NS / 8 ? 4 : 2, 2, &ns);
+    while (status == GW_OK && ns < READING_NS) {
+        if (rounds >= MOST_ROUNDS)
+            return GW_REFUSE(GW_ERROR_DEVICE, "the events of %s do not time its kernels", rig->device->id);
+        rounds *= ns < READING_NS / 8 ? 4 : 2;
+        status = time_chain(rig, rounds, 2, &ns);
+        /* A delay taken for work would make every later hold too short. */
+        if (status == GW_OK && ns >= READING_NS)
+            status = time_chain(rig, rounds, 2 * READINGS, &ns);
+    }
     if (status == GW_OK && atomic_compare_exchange_strong(&rig->device->chain_rounds, &unset, rounds))
         rig->device->best_chain_ns = ns;
     return status;

@@ -95,6 +95,8 @@ class Devices(Case):
             done = gpuwhy("probe", "--device", "cuda:0", env=environment)
             self.assertEqual((done.returncode, done.stdout), (1, b""))
             self.assertIn(f"wrong result in {words}", done.stderr.decode())
+        done = gpuwhy("probe", "--device", "cuda:0", env={**environment, "EMULATOR_DROPS": "gw_timer_chain"})
+        self.assertIn(b"do not time its kernels", done.stderr)
 
     def test_a_damaged_profile_is_named_and_ignored(self):
         environment = dict(os.environ)
