@@ -84,11 +84,15 @@ static int64_t next_batch(const timer *self) {
     return gw_clamp(wanted, 1, gw_min(8 * self->batch, self->rig.queue ? MAX_QUEUED_BATCH : MAX_HOST_BATCH));
 }
 
+static int64_t least_ns(const timer *self) {
+    return gw_min(self->options.limit_ns / 10, GW_SECOND);
+}
+
 /* The first call may compile or load code, and a device may need a while to reach its clock. */
 static gw_status warm_up(timer *self) {
     self->batch = 1;
     gw_status status = sample(self);
-    int64_t until = gw_monotonic_ns() + self->options.limit_ns / 10;
+    int64_t until = gw_monotonic_ns() + least_ns(self);
     if (status == GW_OK)
         status = sample(self);
     if (status == GW_OK && self->rig.queue)
@@ -121,8 +125,8 @@ static gw_status collect(timer *self) {
         int64_t spent = gw_monotonic_ns() - start;
         if (spent >= limit && self->count >= FEWEST_SAMPLES)
             break;
-        /* A tenth of the time is always used, or drift would go unseen. */
-        if (self->count < next_check || spent < limit / 10)
+        /* Some time is always used, or drift would go unseen. */
+        if (self->count < next_check || spent < least_ns(self))
             continue;
         if (gw_is_tight(gw_summarize(self->device, self->count), self->options.tolerance))
             break;

@@ -55,6 +55,11 @@ static void batches_tiny_kernels(void **state) {
     assert_int_equal(timed(&(work){0}, (gw_timer_options){.cold = 1}).batch, 1);
 }
 
+static void ends_without_a_time_limit(void **state) {
+    (void)state;
+    timed(&(work){0}, (gw_timer_options){.limit_ns = INT64_MAX, .tolerance = 1});
+}
+
 static void notices_a_callback_that_waits(void **state) {
     (void)state;
     gw_timing timing = timed(&(work){.device_ns = GW_MS, .waits = true}, (gw_timer_options){0});
@@ -122,7 +127,7 @@ int main(int count, char **words) {
         TEST(separates_the_device_from_the_enqueue), TEST(batches_tiny_kernels),
         TEST(notices_a_callback_that_waits),         TEST(warns_of_noise_and_drift),
         TEST(warns_when_the_clock_has_fallen),       TEST(warns_of_a_rate_above_the_ceiling),
-        TEST(times_the_host_and_passes_on_failures),
+        TEST(times_the_host_and_passes_on_failures), TEST(ends_without_a_time_limit),
     };
     return run_suite(tests, GW_COUNT(tests), count, words);
 }
