@@ -37,6 +37,7 @@ typedef struct gw_backend_table {
 
     gw_status (*buffer_create)(gw_buffer *buffer);
     void (*buffer_free)(gw_buffer *buffer);
+    bool free_waits; /* For every queue, even if none uses the buffer. */
     gw_status (*upload)(gw_queue *queue, gw_buffer *to, size_t offset, const void *from, size_t bytes);
     gw_status (*download)(gw_queue *queue, void *to, const gw_buffer *from, size_t offset, size_t bytes);
     gw_status (*copy)(gw_queue *queue, gw_buffer *to, size_t to_offset, const gw_buffer *from, size_t from_offset,
@@ -140,8 +141,11 @@ gw_device *gw_device_retain(gw_device *device);
 /* Bytes that can be allocated now without harming others. */
 size_t gw_device_room(gw_device *device);
 
-/* Whether the device's queues are known to have no work left. The caller holds the device's lock. */
+/* Whether the queue is known to have no work left. */
 bool gw_queue_is_idle(gw_queue *queue);
+
+/* Whether all work that the library has queued has been waited for. The caller holds the device's lock. */
+bool gw_device_is_quiet(const gw_device *device);
 
 /* Frees the retired buffers that are no longer in use. With `wait`, that is all of them. */
 void gw_reap_buffers(gw_device *device, bool wait);

@@ -12,6 +12,9 @@
 /* An allocation waits once this much is retired, so that a host running ahead cannot take all memory. */
 static const int64_t MAX_RETIRED = 1024 * GW_MIB;
 
+/* Every allocation searches the retired buffers, so beyond this many the unused ones are freed at any cost. */
+enum { MAX_KEPT = 256 };
+
 static size_t device_bytes(const gw_buffer *buffer) {
     return buffer->borrowed || (buffer->pinned && buffer->device->info.shares_host_memory != 1) ? 0 : buffer->bytes;
 }
@@ -119,6 +122,19 @@ static gw_status allocate(gw_buffer *buffer) {
                      gw_last_error());
 }
 
+/* Gives whether any buffer was retired. */
+static bool reap_before_allocating(gw_device *device) {
+    int64_t bytes = 0, count = 0;
+    pthread_mutex_lock(&device->lock);
+    for (const gw_buffer *each = device->retired; each; each = each->next)
+        bytes += (int64_t)each->bytes, count++;
+    bool would_wait = device->backend->free_waits && !gw_device_is_quiet(device);
+    pthread_mutex_unlock(&device->lock);
+    if (!would_wait || bytes > MAX_RETIRED || count > MAX_KEPT)
+        gw_reap_buffers(device, bytes > MAX_RETIRED);
+    return count > 0;
+}
+
 static gw_status allocate_or_reuse(gw_buffer *buffer) {
     gw_device *device = buffer->device;
     gw_buffer *old = take_retired(device, false, buffer);
@@ -128,14 +144,9 @@ static gw_status allocate_or_reuse(gw_buffer *buffer) {
         discard(old);
         return GW_OK;
     }
-    pthread_mutex_lock(&device->lock);
-    int64_t retired = 0;
-    for (const gw_buffer *each = device->retired; each; each = each->next)
-        retired += (int64_t)each->bytes;
-    pthread_mutex_unlock(&device->lock);
-    gw_reap_buffers(device, retired > MAX_RETIRED);
+    bool any_retired = reap_before_allocating(device);
     gw_status status = allocate(buffer);
-    if (status != GW_ERROR_MEMORY || retired == 0)
+    if (status != GW_ERROR_MEMORY || !any_retired)
         return status;
     gw_reap_buffers(device, true);
     return allocate(buffer);

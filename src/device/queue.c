@@ -29,12 +29,17 @@ bool gw_queue_is_idle(gw_queue *queue) {
     return !queue->exposed && queue->queued == queue->finished;
 }
 
+bool gw_device_is_quiet(const gw_device *device) {
+    bool quiet = true;
+    for (const gw_queue *queue = device->queues; queue; queue = queue->next)
+        quiet &= queue->queued == queue->finished;
+    return quiet;
+}
+
 /* A driver may make a free wait for every queue, so none is tried while another has work. */
 static void reap_if_quiet(gw_device *device) {
     pthread_mutex_lock(&device->lock);
-    bool quiet = device->retired;
-    for (gw_queue *queue = device->queues; queue; queue = queue->next)
-        quiet &= queue->queued == queue->finished;
+    bool quiet = device->retired && gw_device_is_quiet(device);
     pthread_mutex_unlock(&device->lock);
     if (quiet)
         gw_reap_buffers(device, false);

@@ -328,6 +328,28 @@ static void releases_without_waiting(void **state) {
     gw_event_release(end);
 }
 
+/* The first buffer could be freed, but CUDA's free would wait for the later work. */
+static void allocates_without_waiting(void **state) {
+    (void)state;
+    gw_rig rig;
+    gw_event *filled, *end;
+    OK(gw_rig_open(queue, false, &rig));
+    gw_buffer *first = buffer_of(NULL, 64), *second;
+    OK(gw_fill(queue, first, 0, 1, 64));
+    gw_buffer_release(first);
+    OK(gw_event_record(queue, &filled));
+    OK(gw_rig_hold(&rig, 500 * GW_MS));
+    OK(gw_event_record(queue, &end));
+    OK(gw_event_wait(filled));
+    OK(gw_buffer_create(device, 128, &second));
+    /* An OpenCL GPU may run the buffer's first use behind the kernel. */
+    assert_true(device->stamp || !is_reached(end));
+    gw_buffer_release(second);
+    gw_event_release(filled);
+    gw_event_release(end);
+    gw_rig_close(&rig);
+}
+
 static void recovers_from_running_out_of_memory(void **state) {
     (void)state;
     gw_buffer *held[64] = {0}, *huge = NULL;
@@ -420,6 +442,7 @@ int main(int count, char **words) {
         TEST(orders_queues_by_events),
         TEST(times_opencl_events_by_a_kernel),
         TEST(releases_without_waiting),
+        TEST(allocates_without_waiting),
         TEST(recovers_from_running_out_of_memory),
         TEST(mixes_with_native_code),
         TEST(serves_several_threads),

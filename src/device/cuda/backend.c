@@ -188,6 +188,7 @@ const gw_backend_table GW_CUDA_BACKEND = {
     .queue_free = queue_free,
     .buffer_create = buffer_create,
     .buffer_free = buffer_free,
+    .free_waits = true,
     .upload = upload,
     .download = download,
     .copy = copy,
