@@ -76,7 +76,8 @@ GW_API void *gw_buffer_host(const gw_buffer *buffer);
 /* Returns at once. The memory is freed after the work that is queued now. */
 GW_API void gw_buffer_release(gw_buffer *buffer);
 
-/* These only queue the work. Host memory must stay as it is until the work is done. Offsets are in bytes. */
+/* These queue the work. A driver may wait for it unless the host's memory is pinned, and that memory must stay as it is
+ * until the work is done. Offsets are in bytes. */
 GW_API gw_status gw_upload(gw_queue *queue, gw_buffer *to, size_t offset, const void *from, size_t bytes);
 GW_API gw_status gw_download(gw_queue *queue, void *to, const gw_buffer *from, size_t offset, size_t bytes);
 GW_API gw_status gw_copy(gw_queue *queue, gw_buffer *to, size_t to_offset, const gw_buffer *from, size_t from_offset,

@@ -2,6 +2,7 @@
 #include "harness.h"
 
 #include "base/files.h"
+#include "device/cuda/driver.h"
 #include "measure/rig.h"
 
 #include <CL/cl.h>
@@ -201,10 +202,13 @@ static void explains_bad_kernels(void **state) {
         assert_null(bad);
         REFUSED(gw_kernel_build(device, SOURCE, "absent", NULL, &bad), GW_ERROR_ARGUMENT, "no kernel named \"absent\"");
         const gw_grid one = {{1}, {1}};
-        REFUSED(gw_launch(queue, kernel, &one, (gw_argument[]){GW_BUFFER(x)}, 1), GW_ERROR_ARGUMENT,
-                "takes 3 arguments");
-        REFUSED(gw_launch(queue, kernel, &one, (gw_argument[]){GW_BUFFER(x), GW_VALUE(wide), GW_VALUE(n)}, 3),
-                GW_ERROR_ARGUMENT, "argument 1 of scale");
+        /* Before 12.4, CUDA does not tell a kernel's parameters. */
+        if (device->backend != &GW_CUDA_BACKEND || gw_cuda.FuncGetParamInfo) {
+            REFUSED(gw_launch(queue, kernel, &one, (gw_argument[]){GW_BUFFER(x)}, 1), GW_ERROR_ARGUMENT,
+                    "takes 3 arguments");
+            REFUSED(gw_launch(queue, kernel, &one, (gw_argument[]){GW_BUFFER(x), GW_VALUE(wide), GW_VALUE(n)}, 3),
+                    GW_ERROR_ARGUMENT, "argument 1 of scale");
+        }
         REFUSED(gw_launch(queue, kernel, &(gw_grid){{1}, {1 << 20}},
                           (gw_argument[]){GW_BUFFER(x), {NULL, &n, 4}, GW_VALUE(n)}, 3),
                 GW_ERROR_LIMIT, "a block of scale");
@@ -305,13 +309,14 @@ static void times_opencl_events_by_a_kernel(void **state) {
 static void releases_without_waiting(void **state) {
     (void)state;
     enum { SIZE = 1 << 18 };
-    static char in[SIZE], out[SIZE];
+    static char in[SIZE];
     memset(in, 9, SIZE);
-    gw_buffer *used = buffer_of(in, SIZE), *idle = buffer_of(in, SIZE), *pinned, *next;
+    gw_buffer *used = buffer_of(in, SIZE), *idle = buffer_of(in, SIZE), *pinned, *out, *next;
     OK(gw_buffer_create_pinned(device, SIZE, &pinned));
+    OK(gw_buffer_create_pinned(device, SIZE, &out));
     gw_event *end = keep_busy();
     OK(gw_copy(queue, pinned, 0, used, 0, SIZE));
-    OK(gw_download(queue, out, used, 0, SIZE));
+    OK(gw_copy(queue, out, 0, used, 0, SIZE));
     gw_buffer_release(used);
     gw_buffer_release(idle);
     gw_buffer_release(pinned);
@@ -322,7 +327,8 @@ static void releases_without_waiting(void **state) {
         memset(gw_buffer_host(next), 0, SIZE);
     gw_buffer_release(next);
     OK(gw_queue_finish(queue));
-    assert_memory_equal(in, out, SIZE);
+    assert_memory_equal(in, gw_buffer_host(out), SIZE);
+    gw_buffer_release(out);
     gw_reap_buffers(device, true);
     assert_int_equal(device->held_bytes, 0);
     gw_event_release(end);

@@ -1,4 +1,5 @@
-/* A driver with one small GPU. Like the real one, it needs a current context, and a free waits for every stream.
+/* A driver with one small GPU. Like the real one, it needs a current context, a free waits for every stream, and a
+ * download to pageable memory waits for its own.
  * EMULATOR_CAPABILITY sets the capability, and EMULATOR_DROPS names a kernel that silently does nothing. */
 #include "emulated.h"
 
@@ -25,7 +26,7 @@ CUresult cuEventElapsedTime(float *ms, CUevent start, CUevent end);
     if (!depth)                                                                                                        \
     return CUDA_ERROR_INVALID_CONTEXT
 
-enum { MEMORY = 256 << 20, MAX_STREAMS = 64 };
+enum { MEMORY = 256 << 20, MAX_STREAMS = 64, MAX_PINNED = 1024 };
 
 struct CUevent_st {
     gw_signal *signal;
@@ -35,6 +36,8 @@ static _Thread_local int depth;
 static atomic_size_t allocated;
 static atomic_int retained;
 static gw_worker *streams[MAX_STREAMS];
+static _Atomic(void *) pinned[MAX_PINNED];
+static _Atomic size_t pinned_bytes[MAX_PINNED];
 static pthread_mutex_t streams_lock = PTHREAD_MUTEX_INITIALIZER;
 
 CUresult cuInit(unsigned flags) {
@@ -169,8 +172,22 @@ CUresult cuMemGetInfo(size_t *unused, size_t *total) {
 
 CUresult cuMemHostAlloc(void **address, size_t bytes, unsigned flags) {
     NEEDS_CONTEXT();
-    return flags == CU_MEMHOSTALLOC_PORTABLE && !posix_memalign(address, 256, bytes) ? CUDA_SUCCESS
-                                                                                     : CUDA_ERROR_OUT_OF_MEMORY;
+    if (flags != CU_MEMHOSTALLOC_PORTABLE || posix_memalign(address, 256, bytes))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    for (size_t i = 0; i < MAX_PINNED; i++)
+        if (atomic_compare_exchange_strong(&pinned[i], &(void *){NULL}, *address)) {
+            pinned_bytes[i] = bytes;
+            return CUDA_SUCCESS;
+        }
+    free(*address);
+    return CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+static bool is_pinned(const void *address) {
+    for (size_t i = 0; i < MAX_PINNED; i++)
+        if ((uintptr_t)address - (uintptr_t)pinned[i] < pinned_bytes[i])
+            return true;
+    return false;
 }
 
 CUresult cuMemFreeHost(void *address) {
@@ -180,6 +197,11 @@ CUresult cuMemFreeHost(void *address) {
         if (streams[i])
             gw_worker_finish(streams[i]);
     pthread_mutex_unlock(&streams_lock);
+    for (size_t i = 0; i < MAX_PINNED; i++)
+        if (pinned[i] == address) {
+            pinned_bytes[i] = 0;
+            pinned[i] = NULL;
+        }
     free(address);
     return CUDA_SUCCESS;
 }
@@ -188,8 +210,8 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
     size_t unused, total;
     void *memory = NULL;
     CUresult code = cuMemGetInfo(&unused, &total);
-    if (code || (code = bytes > unused ? CUDA_ERROR_OUT_OF_MEMORY : cuMemHostAlloc(&memory, bytes, 1)))
-        return code;
+    if (code || bytes > unused || posix_memalign(&memory, 256, bytes))
+        return code ? code : CUDA_ERROR_OUT_OF_MEMORY;
     allocated += malloc_usable_size(memory);
     *address = (CUdeviceptr)memory;
     return CUDA_SUCCESS;
@@ -241,11 +263,12 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstr
 }
 
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
-    return enqueue(stream, &(command){.to = to, .from = (void *)from, .bytes = bytes});
+    CUresult code = enqueue(stream, &(command){.to = to, .from = (void *)from, .bytes = bytes});
+    return code || is_pinned(to) ? code : cuStreamSynchronize(stream);
 }
 
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
-    return cuMemcpyDtoHAsync((void *)to, from, bytes, stream);
+    return cuMemcpyHtoDAsync(to, (void *)from, bytes, stream);
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream) {
