@@ -72,12 +72,20 @@ gw_status gw_probe_buffers(gw_prober *self) {
         status = size_sweep(self);
     if (status == GW_OK)
         status = gw_fill(self->queue, self->source, 0, (unsigned char)VALUE, self->bytes);
-    if (status != GW_OK)
+    if (status != GW_OK) {
+        gw_buffer_release(self->source);
+        gw_buffer_release(self->target);
+        self->source = self->target = NULL;
+        self->bytes = 0;
         return status;
+    }
     self->result->profile.working_bytes = (int64_t)self->bytes;
     if ((int64_t)self->bytes < 4 * info->cache_bytes)
         gw_probe_note(self, "Memory was measured on only %s, beside %s of cache, so its figures may be too high.",
                       gw_size_words((int64_t)self->bytes).text, gw_size_words(info->cache_bytes).text);
+    else if (info->cache_bytes <= 0 && (int64_t)self->bytes < 256 * GW_MIB)
+        gw_probe_note(self, "Memory was measured on only %s, which a cache may hold, so its figures may be too high.",
+                      gw_size_words((int64_t)self->bytes).text);
     return GW_OK;
 }
 
