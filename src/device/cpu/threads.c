@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/mman.h>
 
 typedef struct {
     void (*parallel)(void (*body)(void *), void *data, unsigned threads, unsigned flags);
@@ -48,20 +49,41 @@ size_t gw_thread_count(void) {
 }
 
 typedef struct {
-    size_t count;
+    size_t threads, count;
     gw_task task;
     void *context;
 } loop;
 
 static void run_share(void *data) {
     const loop *self = data;
-    for (size_t i = (size_t)openmp.member(), step = (size_t)openmp.team_size(); i < self->count; i += step)
+    size_t member = (size_t)openmp.member(), step = (size_t)gw_min(openmp.team_size(), (int64_t)self->threads);
+    for (size_t i = member; member < step && i < self->count; i += step)
         self->task(self->context, i);
 }
 
+/* The runtime ends the process if it cannot start a thread. Each calling thread has a team of its own. */
+static bool has_room_for_team(size_t size) {
+    static _Thread_local size_t started = 1;
+    if (size > started) {
+        pthread_attr_t defaults;
+        size_t stack = 0;
+        pthread_attr_init(&defaults);
+        pthread_attr_getstacksize(&defaults, &stack);
+        pthread_attr_destroy(&defaults);
+        void *trial = mmap(NULL, size * stack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (trial == MAP_FAILED)
+            return false;
+        munmap(trial, size * stack);
+    }
+    started = size;
+    return true;
+}
+
+/* The team keeps its full size, since libgomp ends the threads that a smaller one leaves out. */
 void gw_run_tasks(size_t threads, size_t count, gw_task task, void *context) {
-    if (threads > 1 && count > 1 && gw_thread_count() > 0 && usable) {
-        openmp.parallel(run_share, &(loop){count, task, context}, (unsigned)(threads < count ? threads : count), 0);
+    size_t team = threads > 1 && count > 1 ? (size_t)gw_max((int64_t)gw_thread_count(), (int64_t)threads) : 1;
+    if (team > 1 && usable && has_room_for_team(team)) {
+        openmp.parallel(run_share, &(loop){threads, count, task, context}, (unsigned)team, 0);
         return;
     }
     for (size_t i = 0; i < count; i++)
