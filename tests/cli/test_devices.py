@@ -98,6 +98,13 @@ class Devices(Case):
         done = gpuwhy("probe", "--device", "cuda:0", env={**environment, "EMULATOR_DROPS": "gw_timer_chain"})
         self.assertIn(b"do not time its kernels", done.stderr)
 
+    @unittest.skipUnless(HAS_EMULATOR, "CUDA's headers are absent")
+    def test_a_delay_does_not_pass_for_work(self):
+        probed = self.probe("cuda:0", with_emulator(EMULATOR_DELAYS="multiply_add"))
+        self.assertIn("Other programs", " ".join(probed["notes"]))
+        # One round of two blocks in 5 ms would make 26 MFLOP/s.
+        self.assertGreater(probed["ceilings"]["f32_flops_per_s"], 30e6)
+
     def test_a_damaged_profile_is_named_and_ignored(self):
         environment = dict(os.environ)
         self.probe("cpu", environment)

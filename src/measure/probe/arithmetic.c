@@ -7,6 +7,7 @@
 extern const char GW_TEXT_ARITHMETIC[];
 
 enum { GPU_CHAINS = 8, STARTS = 4 };
+static const int64_t KERNEL_NS = 4 * GW_MS, LONGEST_KERNEL_NS = 50 * GW_MS;
 
 static bool is_wide(int figure) {
     return figure == GW_F64 || figure == GW_F64_SQRT || figure == GW_F64_DIVIDE;
@@ -38,16 +39,30 @@ static gw_status build(gw_prober *self, int figure, gw_load_kernel *load) {
                          &load->launch.kernel);
 }
 
+/* What a launch takes with no rounds. On a busy machine it is a whole time slice, which must not pass for work. */
+static gw_status time_empty(gw_prober *self, gw_load_kernel *load, int64_t *ns) {
+    uint32_t rounds = load->rounds;
+    load->rounds = 0;
+    gw_status status = gw_probe_trial(self->queue, gw_launch_again, &load->launch, ns);
+    load->rounds = rounds;
+    if (status == GW_OK && *ns > GW_MS)
+        gw_probe_note(self, "Other programs seem to be using the device, so its figures may be much too low.");
+    return status;
+}
+
 /* Both grow from almost nothing. The rounds stop where FP32 would no longer count every step. */
 static gw_status grow(gw_prober *self, size_t most_blocks, int64_t target, gw_load_kernel *load) {
     enum { MOST_ROUNDS = 1 << 18 };
     size_t *blocks = &load->launch.grid.blocks[0];
     for (;;) {
-        int64_t ns;
+        int64_t ns, empty = 0, enough = target - target / 8;
         gw_status status = gw_probe_trial(self->queue, gw_launch_again, &load->launch, &ns);
-        if (status != GW_OK || ns >= target - target / 8 || load->rounds == MOST_ROUNDS)
+        if (status == GW_OK && ns >= enough)
+            status = time_empty(self, load, &empty);
+        if (status != GW_OK || ns - empty >= enough || ns >= LONGEST_KERNEL_NS || load->rounds == MOST_ROUNDS)
             return status;
-        if (*blocks < most_blocks && ns < target / 2)
+        ns = gw_max(ns - empty, 1);
+        if (*blocks < most_blocks && ns + empty < target / 2)
             *blocks *= 2;
         else
             load->rounds = (uint32_t)fmin(MOST_ROUNDS, ceil(load->rounds * fmin(4, gw_share(target, ns))));
@@ -113,10 +128,10 @@ static gw_status check(gw_prober *self, int figure, const gw_load_kernel *load) 
     return status;
 }
 
-static gw_status measure(gw_prober *self, int figure, size_t width) {
+static gw_status measure_once(gw_prober *self, int figure, size_t width, bool *too_short) {
     gw_load_kernel load;
     gw_timing timing;
-    gw_status status = gw_load_kernel_make(self, figure, width, 4 * GW_MS, &load);
+    gw_status status = gw_load_kernel_make(self, figure, width, KERNEL_NS, &load);
     if (status == GW_OK)
         status = check(self, figure, &load);
     if (status == GW_OK)
@@ -125,8 +140,18 @@ static gw_status measure(gw_prober *self, int figure, size_t width) {
         double lanes = (double)(load.launch.grid.blocks[0] * load.launch.grid.threads[0] * width * load.chains);
         gw_probe_keep_rate(self, figure, lanes * load.rounds * (figure <= GW_F64 ? 2 * GW_PROBE_UNROLL : 1),
                            timing.min_ns);
+        *too_short = timing.min_ns < (double)KERNEL_NS / 20;
     }
     gw_load_kernel_free(&load);
+    return status;
+}
+
+/* Delays that come and go can stop the growth while a launch is still mostly overhead. */
+static gw_status measure(gw_prober *self, int figure, size_t width) {
+    gw_status status = GW_OK;
+    bool too_short = true;
+    for (int tries = 0; tries < 3 && too_short && status == GW_OK; tries++)
+        status = measure_once(self, figure, width, &too_short);
     return status;
 }
 

@@ -1,6 +1,7 @@
 /* A driver with one small GPU. Like the real one, it needs a current context, a free waits for every stream, and a
  * download to pageable memory waits for its own.
- * EMULATOR_CAPABILITY sets the capability, and EMULATOR_DROPS names a kernel that silently does nothing. */
+ * EMULATOR_CAPABILITY sets the capability, EMULATOR_DROPS names a kernel that silently does nothing, and
+ * EMULATOR_DELAYS one that starts 5 ms late. */
 #include "emulated.h"
 
 #include "device/cpu/worker.h"
@@ -35,6 +36,7 @@ struct CUevent_st {
 static _Thread_local int depth;
 static atomic_size_t allocated;
 static atomic_int retained;
+static const void *dropped, *delayed;
 static gw_worker *streams[MAX_STREAMS];
 static _Atomic(void *) pinned[MAX_PINNED];
 static _Atomic size_t pinned_bytes[MAX_PINNED];
@@ -239,6 +241,8 @@ static void run(gw_job *job) {
     command *self = (command *)job;
     for (size_t i = 0; i < GW_COUNT(self->arguments); i++)
         self->arguments[i] = self->values[i];
+    if (self->kernel && self->kernel == delayed)
+        usleep(5000);
     if (self->kernel)
         self->kernel->run(self->grid, self->block, self->arguments);
     else if (self->function)
@@ -296,16 +300,16 @@ CUresult cuModuleUnload(CUmodule module) {
     return module ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
-static const void *dropped;
-
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
     NEEDS_CONTEXT();
     char symbol[256];
     snprintf(symbol, sizeof symbol, "emulated_%s", name);
     *function = dlsym(module, symbol);
-    const char *drops = getenv("EMULATOR_DROPS");
+    const char *drops = getenv("EMULATOR_DROPS"), *delays = getenv("EMULATOR_DELAYS");
     if (drops && strcmp(drops, name) == 0)
         dropped = *function;
+    if (delays && strcmp(delays, name) == 0)
+        delayed = *function;
     return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
