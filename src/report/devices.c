@@ -152,7 +152,8 @@ static void write_arithmetic(const gw_page *page, const gw_device_info *info, co
         double rate = figures[GW_F32_SQRT + i], fast = figures[i % 2] / 2;
         remark words = {""};
         if (rate > 0 && fast > 0)
-            snprintf(words.text, sizeof words.text, "each costs as much as %.0f multiply-adds", fast / rate);
+            snprintf(words.text, sizeof words.text, "each costs as much as %.48s",
+                     gw_counted(gw_max(1, (int64_t)(fast / rate + 0.5)), "multiply-add").text);
         figure_row(page, slow[i], gw_flops_words(rate), words.text);
     }
 }
