@@ -20,9 +20,11 @@ class Devices(Case):
         return probed
 
     def assert_measured(self, probed, matrix_units=False):
-        """A busy machine may run out of time for the later figures, which is then said."""
+        """A busy machine may leave the later figures unknown, which is then said."""
         unknown = {key for key, value in probed["ceilings"].items() if value is None}
         self.assertFalse(unknown & {"f32_flops_per_s", "f64_flops_per_s", "read_bytes_per_s", "copy_bytes_per_s"})
+        if any("Other programs" in note for note in probed["notes"]):
+            unknown = {key for key in unknown if "sqrt" not in key and "divide" not in key}
         if not any("Time ran out" in note for note in probed["notes"]):
             self.assertEqual(unknown, {key for key in probed["ceilings"] if "matrix" in key and not matrix_units})
 

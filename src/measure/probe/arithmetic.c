@@ -6,7 +6,7 @@
 
 extern const char GW_TEXT_ARITHMETIC[];
 
-enum { GPU_CHAINS = 8, STARTS = 4 };
+enum { GPU_CHAINS = 8, STARTS = 4, MOST_COST = 256 };
 static const int64_t KERNEL_NS = 4 * GW_MS, LONGEST_KERNEL_NS = 50 * GW_MS;
 
 static bool is_wide(int figure) {
@@ -39,6 +39,10 @@ static gw_status build(gw_prober *self, int figure, gw_load_kernel *load) {
                          &load->launch.kernel);
 }
 
+static void note_busy(gw_prober *self) {
+    gw_probe_note(self, "Other programs seem to be using the device, so its figures may be much too low.");
+}
+
 /* What a launch takes with no rounds. On a busy machine it is a whole time slice, which must not pass for work. */
 static gw_status time_empty(gw_prober *self, gw_load_kernel *load, int64_t *ns) {
     uint32_t rounds = load->rounds;
@@ -46,7 +50,7 @@ static gw_status time_empty(gw_prober *self, gw_load_kernel *load, int64_t *ns) 
     gw_status status = gw_probe_trial(self->queue, gw_launch_again, &load->launch, ns);
     load->rounds = rounds;
     if (status == GW_OK && *ns > GW_MS)
-        gw_probe_note(self, "Other programs seem to be using the device, so its figures may be much too low.");
+        note_busy(self);
     return status;
 }
 
@@ -146,12 +150,21 @@ static gw_status measure_once(gw_prober *self, int figure, size_t width, bool *t
     return status;
 }
 
-/* Delays that come and go can stop the growth while a launch is still mostly overhead. */
+/* Delays that come and go can stop the growth while a launch is still mostly overhead. A square root or a division
+ * that costs hundreds of multiply-adds shows that too, and is left unknown. */
 static gw_status measure(gw_prober *self, int figure, size_t width) {
+    double *figures = self->result->profile.figures;
     gw_status status = GW_OK;
-    bool too_short = true;
-    for (int tries = 0; tries < 3 && too_short && status == GW_OK; tries++)
-        status = measure_once(self, figure, width, &too_short);
+    bool again = true;
+    for (int tries = 0; tries < 3 && again && status == GW_OK; tries++) {
+        status = measure_once(self, figure, width, &again);
+        if (status == GW_OK && figure > GW_F64 &&
+            figures[figure] * MOST_COST < figures[is_wide(figure) ? GW_F64 : GW_F32] / 2) {
+            figures[figure] = -1;
+            again = true;
+            note_busy(self);
+        }
+    }
     return status;
 }
 
