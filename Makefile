@@ -27,7 +27,8 @@ lint:
 
 bench: all
 	@scripts/install-packages device bench
-	for name in overhead report_speed many_ranks prediction; do python3 -B bench/$$name.py "$(BUILD)" || exit 1; done
+	cmake --build "$(BUILD)" --target forecast_model
+	for name in overhead report_speed many_ranks prediction forecast; do python3 -B bench/$$name.py "$(BUILD)" || exit 1; done
 	unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE; "$(BUILD)/bench/timer"; "$(BUILD)/bench/ceilings"
 
 cuda-examples: all

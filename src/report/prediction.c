@@ -44,6 +44,11 @@ const char *gw_prediction_fault(gw_report *report) {
         if (!has_ceilings(&report->options.targets[i]))
             return gw_arena_format(&report->arena, "the ceilings of \"%s\" are unknown",
                                    report->options.targets[i].name);
+        if (report->predictions.on[i].ns[GW_LIKELY] == GW_UNKNOWN && has_ceilings(&report->card))
+            return gw_arena_format(&report->arena,
+                                   "a rate that some kernel needs, such as that of FP64, is unknown for \"%s\" or for "
+                                   "a device of the trace",
+                                   report->options.targets[i].name);
         if (report->predictions.on[i].ns[GW_LIKELY] == GW_UNKNOWN)
             return "the ceilings of the device that made this trace are unknown. Name it with --card, give --peak and "
                    "--bandwidth, or run `gpuwhy probe` on it";
