@@ -253,7 +253,7 @@ class Findings(Traced):
     def test_slow_fp64(self):
         found = self.launched(100000, 256, "--work", "mine=2.3e8,1e6,f64", card=on_t4)["slow-fp64"]
         self.assertIn("32 times", found["evidence"])
-        self.assertGreater(found["saving_low_ns"], 9e6)
+        self.assertGreater(found["saving_ns"], 9e6)
         self.assertNotIn("slow-fp64", self.launched(100000, 256, "--work", "mine=9e9,1e6,f64"))
         self.assertNotIn("slow-fp64", self.launched(100000, 256, "--work", "mine=1e7,280MB,f64", card=on_t4))
         self.assertIsNone(self.launched(100000, 256, name="mine(double*)", card=on_t4)["slow-fp64"]["saving_ns"])

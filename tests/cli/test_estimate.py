@@ -90,7 +90,7 @@ class Estimate(Case):
         self.assertIs(self.ask(f"{GEMM} --card a100 --time 1ms")["possible"], False)
 
     def test_measured_ceilings_are_named(self):
-        self.assertIn("measured by clpeak", self.ask(f"{GEMM} --card p40")["text"])
+        self.assertIn("clpeak measured 11.5 TFLOP/s", self.ask(f"{GEMM} --card p40")["text"])
         self.assertRegex(self.ask(f"{GEMM} --card t4")["text"], "data sheet.*clpeak measured 8.03 TFLOP/s")
 
     def test_the_same_card_gives_the_same_time(self):

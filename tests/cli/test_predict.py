@@ -75,8 +75,8 @@ class Predict(Case):
         (there,) = self.on(program, "h100")
         self.assertEqual(there["bound"], "host")
         self.assertTrue(0.5 < self.ratio(there) < 0.7)
-        self.assertAlmostEqual(self.result["fixed_ns"], 41e6, delta=1e6)
-        self.assertAlmostEqual(there["fixed_ns"], 40.5e6, delta=1e6)
+        self.assertAlmostEqual(self.result["fixed_ns"], 40.2e6, delta=0.3e6)
+        self.assertAlmostEqual(there["fixed_ns"], 39.3e6, delta=0.3e6)
         self.assertIn(b"Fixing the code gains", gpuwhy("predict", self.trace, "--on", "h100").stdout)
 
     def test_whether_the_data_fits(self):
