@@ -1,6 +1,7 @@
 #include "import/import.h"
 
 #include "base/text.h"
+#include "import/hip_grids.h"
 #include "import/nvidia_files.h"
 #include "import/operator_work.h"
 #include "import/pytorch.h"
@@ -95,5 +96,6 @@ gw_status gw_import(const gw_part *part, gw_progress progress, gw_trace *trace, 
     gw_recordings_finish(self.recordings);
     if (status == GW_OK)
         status = gw_trace_finish(trace, error);
-    return status == GW_OK && !gw_count_operators(trace) ? GW_NO_MEMORY(error) : status;
+    return status == GW_OK && !(gw_correct_hip_grids(trace) && gw_count_operators(trace)) ? GW_NO_MEMORY(error)
+                                                                                          : status;
 }

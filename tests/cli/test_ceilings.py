@@ -220,6 +220,17 @@ class Findings(Traced):
         self.assertEqual(self.launched(54, 1024, streams=2), {})
         self.assertNotIn("small-grid", self.launched(50, 1024, "--work", "mine=1e8,1.3GB"))
 
+    def test_an_extended_hip_launch_gives_its_grid_in_threads(self):
+        for call, grid, blocks in (
+            ("hipExtModuleLaunchKernel", 4864, 19),
+            ("hipExtModuleLaunchKernel", 19, 19),
+            ("hipModuleLaunchKernel", 4864, 4864),
+        ):
+            program = Program("AMD Instinct MI300X", computeMajor=9, computeMinor=4, numSms=304, warpSize=64)
+            program.launch(1000, "Cijk_Alik", call, grid=[grid, 1, 1], block=[256, 1, 1])
+            (kernel,) = self.on(program)["kernels"]
+            self.assertEqual((kernel["longest"]["threads"][0], kernel["filled"]), (blocks * 256, min(1, blocks / 304)))
+
     def test_tail_wave(self):
         found = self.launched(109, 1024, shared=100000)["tail-wave"]
         self.assertAlmostEqual(found["saving_ns"], 1e7 * (1 - 109 / 216), delta=1e5)
