@@ -85,18 +85,23 @@ static bool count_product(int first, const gw_operator_inputs *inputs, gw_job *j
                           gw_stored_elements(a) + gw_stored_elements(b) + m * n * batch + added, job);
 }
 
+/* Before PyTorch 2.2 the memory-efficient mask's mode comes one place sooner, and a flag follows it. */
+static int causal_place(int index, const gw_operator_inputs *inputs) {
+    int place = ATTENTIONS[index].causal;
+    return place - (strcmp(ATTENTIONS[index].name, "_efficient_attention_forward") == 0 && inputs->at[place].is_flag);
+}
+
 /* The backward pass does five products, since it works the scores out again. */
 static bool count_attention(int index, const gw_operator_inputs *inputs, gw_job *job) {
     const gw_operand *query = &inputs->at[ATTENTIONS[index].query], *key = query + 1, *value = query + 2;
-    const gw_numbers *causal = &inputs->at[ATTENTIONS[index].causal].detail;
+    const gw_numbers *causal = &inputs->at[causal_place(index, inputs)].detail;
     if (query->sizes.count != 4 || key->sizes.count != 4 || value->sizes.count != 4 || causal->count != 1)
         return false;
     /* Packed sequences come with their lengths in a tensor of integers, and a window as a late number. */
     for (const gw_operand *each = value + 1; each < inputs->at + inputs->count; each++) {
-        bool flash = gw_starts_with(ATTENTIONS[index].name, "_flash"),
-             late = each - inputs->at > ATTENTIONS[index].causal + 2;
+        bool late = each - inputs->at > ATTENTIONS[index].causal + 2;
         if ((each->bytes == 4 && !each->is_float && each->sizes.count == 1) ||
-            (flash && late && each->detail.count == 1 && !each->bytes && each->detail.at[0] > 0))
+            (late && each->detail.count == 1 && !each->is_flag && !each->bytes && each->detail.at[0] > 0))
             return false;
     }
     int axis = ATTENTIONS[index].axis;

@@ -70,8 +70,10 @@ void gw_read_inputs(const char *shapes, const char *types, const char *details, 
         operand->sizes = read_numbers(item, length);
         if ((item = next_item(&types, &length)))
             read_type(item, length, operand);
-        if ((item = next_item(&details, &length)))
+        if ((item = next_item(&details, &length))) {
             operand->detail = read_numbers(item, length);
+            operand->is_flag = gw_starts_with(item, "\"True") || gw_starts_with(item, "\"False");
+        }
     }
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     gw_numbers detail; /* Its value or its strides, whichever was given. True is 1. */
     int bytes;         /* Of an element; 0 if it is no tensor, or of an unknown type. */
     bool is_float, is_complex;
+    bool is_flag; /* Its value is True or False. */
 } gw_operand;
 
 typedef struct {

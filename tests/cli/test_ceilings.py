@@ -75,6 +75,18 @@ class Counting(Traced):
         values[11] = "128"
         self.assertEqual(self.work("_flash_attention_forward", shapes, BF16, values=values), (None, None))
 
+    def test_memory_efficient_attention_of_each_version(self):
+        full, half = 4 * 16 * 64 * 1024 * 1024, 2 * 16 * 64 * 1024 * 1025
+        for rest, flops in (
+            (["", "0.", "0", "True", "", "", ""], full),
+            (["", "0.", "1", "False", "", "", ""], half),
+            (["", "", "0.", "0", "True", "", "", ""], full),
+            (["", "", "0.", "1", "True", "", "", ""], half),
+            (["", "", "0.", "1", "True", "", "", "128"], None),
+        ):
+            shapes, values = [[2, 1024, 8, 64]] * 3 + [[]] * (3 + len(rest)), [""] * 6 + rest
+            self.assertEqual(self.work("_efficient_attention_forward", shapes, BF16, values=values)[0], flops, rest)
+
     def test_nonsense_is_unknown(self):
         huge = [10**14] * 2
         for shapes in (
