@@ -59,9 +59,11 @@ bool gw_count_sweep(const char *name, const gw_operator_inputs *inputs, gw_job *
     const gw_operand *widest = NULL;
     gw_numbers result = {0};
     double read = 0;
+    bool has_float = false;
     for (const gw_operand *each = inputs->at; each < inputs->at + SWEEPS[index].inputs; each++) {
         if (each->sizes.count < 0 || (each->sizes.count > 0 && !each->bytes))
             return false;
+        has_float |= each->is_float;
         if (each->sizes.count == 0)
             continue;
         broadcast(&result, &each->sizes);
@@ -73,10 +75,11 @@ bool gw_count_sweep(const char *name, const gw_operator_inputs *inputs, gw_job *
     if (!widest)
         return false;
     double count = gw_elements(&result, 0);
-    int written = name[strlen(name) - 1] == '_' ? inputs->at[0].bytes
-                  : how == COMPARES             ? 1
-                  : how == REDUCES              ? 0
-                                                : widest->bytes;
+    int written = name[strlen(name) - 1] == '_'    ? inputs->at[0].bytes
+                  : how == COMPARES                ? 1
+                  : how == REDUCES                 ? 0
+                  : has_float && !widest->is_float ? 4 /* A lone real number makes a mask's result float. */
+                                                   : widest->bytes;
     double bytes = read + count * written;
     if (!(bytes > 0 && bytes < 4e18 && count < 4e18))
         return false;

@@ -49,6 +49,7 @@ class Counting(Traced):
         self.assertEqual(self.work("add", [[8, 100], [8, 100], []], strides=[[100, 1], [0, 1], []]), (800, 4 * 1700))
         self.assertEqual(self.work("mul", [[800], [], [800]], ["float", "double", "float"]), (800, 4 * 1600))
         self.assertEqual(self.work("copy_", [[800], [800], []], ["float", BF16, "Scalar"]), (0, 6 * 800))
+        self.assertEqual(self.work("where", [[800], [], []], ["bool", "float", "float"]), (800, 5 * 800))
         self.assertEqual(self.work("gt", [[800], []]), (800, 5 * 800))
         self.assertEqual(self.work("fill_", [[800], []]), (0, 4 * 800))
 
