@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* What a kernel's name tells. The index of a stated work, plus one, lies above these. */
-enum { IS_LIBRARY = 1, IS_HELPER = 2, IS_SHORTCUT = 4, USES_TF32 = 8, STATED_SHIFT = 8 };
+enum { IS_LIBRARY = 1, IS_HELPER = 2, IS_SHORTCUT = 4, USES_TF32 = 8, IS_SPARSE = 16, STATED_SHIFT = 8 };
 
 typedef struct {
     gw_ratings *ratings;
@@ -25,8 +25,10 @@ static uint32_t traits_of_text(const char *name) {
                                           "SubTensorOp", "computeOffsets", "PostGSU",     NULL};
     static const char *const shortcuts[] = {"inograd", "fft", "FFT", "Sp3AsmConv", NULL};
     static const char *const tf32[] = {"tf32", "s1688", "s16816", "tensorop", "nvjet", "XF32", NULL};
-    return (gw_contains_any(name, libraries) ? IS_LIBRARY : 0) | (gw_contains_any(name, helpers) ? IS_HELPER : 0) |
-           (gw_contains_any(name, shortcuts) ? IS_SHORTCUT : 0) | (gw_contains_any(name, tf32) ? USES_TF32 : 0);
+    static const char *const sparse[] = {"cusparse", "rocsparse", "csrmm", "csrmv", "coomm", "spmm", "Sparse", NULL};
+    return (gw_contains_any(name, sparse) ? IS_SPARSE : 0) | (gw_contains_any(name, libraries) ? IS_LIBRARY : 0) |
+           (gw_contains_any(name, helpers) ? IS_HELPER : 0) | (gw_contains_any(name, shortcuts) ? IS_SHORTCUT : 0) |
+           (gw_contains_any(name, tf32) ? USES_TF32 : 0);
 }
 
 /* The whole name, or the function's own without its namespace, template arguments and parameters. */
@@ -80,7 +82,8 @@ static void share_out(rater *self, group *groups) {
     for (int pass = 0; pass < 3; pass++)
         for (const gw_op *op = trace->ops.at; op < trace->ops.at + trace->ops.count; op++) {
             uint32_t span = span_of(trace, op);
-            if (span == GW_NONE || is_helper(self, op, &trace->spans.at[span]))
+            /* A sparse tensor's shape says nothing of how much it holds. */
+            if (span == GW_NONE || is_helper(self, op, &trace->spans.at[span]) || (groups[span].traits & IS_SPARSE))
                 continue;
             group *own = &groups[span];
             if (pass == 0) {

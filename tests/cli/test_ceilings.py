@@ -103,6 +103,12 @@ class Counting(Traced):
                 self.assertEqual(self.work(name, shapes, values=["0"] * 12), (None, None), (name, shapes))
         self.assertEqual(self.work("add", [huge, huge]), (None, None))
 
+    def test_a_sparse_product_is_not_counted_as_dense(self):
+        program = on_a100()
+        program.operator("mm", 0, [[10000, 10000], [10000, 64]], "float", {"scale": 300, "cusparse::csrmm_alg2": 700})
+        report = self.on(program)
+        self.assertEqual(([kernel["flops"] for kernel in report["kernels"]], report["findings"]), ([None, None], []))
+
     def test_helpers_get_no_work_and_pieces_share_it(self):
         program = on_a100()
         program.operator(
