@@ -159,6 +159,7 @@ static bool is_in_library(const gw_trace *trace, const gw_op *op) {
 static void rate_device(rater *self, const gw_traced_device *device) {
     const gw_trace *trace = self->ratings->trace;
     const gw_op *latest = NULL;
+    int64_t beside_latest = 0;
     for (uint32_t i = device->first_op; i < device->first_op + device->op_count; i++) {
         const gw_op *op = &trace->ops.at[i];
         gw_rating *rating = &self->ratings->ops[i];
@@ -172,9 +173,11 @@ static void rate_device(rater *self, const gw_traced_device *device) {
         find_floor(self->ratings, op, rating);
         int64_t together = latest ? gw_overlap(op->start, op->end, latest->start, latest->end) : 0;
         rating->flags |= together > gw_op_time(op) / 5 ? GW_RATED_BESIDE_OTHERS : 0;
-        if (latest && together > gw_op_time(latest) / 20)
+        beside_latest = gw_add(beside_latest, together);
+        if (latest && beside_latest > gw_op_time(latest) / 20)
             self->ratings->ops[latest - trace->ops.at].flags |= GW_RATED_BESIDE_OTHERS;
-        latest = !latest || op->end > latest->end ? op : latest;
+        if (!latest || op->end > latest->end)
+            latest = op, beside_latest = 0;
     }
 }
 

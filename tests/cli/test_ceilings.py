@@ -250,6 +250,13 @@ class Findings(Traced):
             (kernel,) = self.on(program)["kernels"]
             self.assertEqual((kernel["longest"]["threads"][0], kernel["filled"]), (blocks * 256, min(1, blocks / 304)))
 
+    def test_a_small_grid_beside_many_short_kernels_leaves_nothing_empty(self):
+        program = on_a100()
+        program.launch(10000, "long", stream=1, grid=[8, 1, 1], block=[256, 1, 1])
+        for _ in range(98):
+            program.launch(100, "short", stream=2, grid=[10000, 1, 1], block=[256, 1, 1])
+        self.assertIsNone(finding(self.on(program, "--all"), "small-grid"))
+
     def test_tail_wave(self):
         found = self.launched(109, 1024, shared=100000)["tail-wave"]
         self.assertAlmostEqual(found["saving_ns"], 1e7 * (1 - 109 / 216), delta=1e5)
