@@ -1,11 +1,20 @@
 /* Kernels that no tuning can make much faster. */
 #include "rules/suspects.h"
 
+/* Clocks boost, measurements vary and caches help, but nothing else beats a memory's stated rate. */
+static double most_credible(const gw_ratings *ratings, const gw_op *op) {
+    const gw_card *card = &ratings->cards[op->device];
+    bool measured = card->memory.origin == GW_FROM_PROBE || card->memory.origin == GW_FROM_CLPEAK;
+    bool firm = gw_rating_of(ratings, op)->bound == GW_BOUND_MEMORY && !measured &&
+                gw_work_of(ratings, op).bytes / 8 >= card->cache_bytes;
+    return firm ? 1.05 : 1.35;
+}
+
 /* Far above the ceiling, the count or the ceiling is wrong. */
 static bool suspicion(const gw_case *self, const gw_op *op, double *fixed_ns) {
     const gw_ratings *ratings = self->evidence->ratings;
     (void)fixed_ns;
-    return gw_is_at_ceiling(ratings, op) && gw_share_of_ceiling(ratings, op) < 1.35 &&
+    return gw_is_at_ceiling(ratings, op) && gw_share_of_ceiling(ratings, op) < most_credible(ratings, op) &&
            !(gw_rating_of(ratings, op)->flags & GW_RATED_SHORTCUT);
 }
 

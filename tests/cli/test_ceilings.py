@@ -227,6 +227,10 @@ class Findings(Traced):
         self.assertEqual((below["saving_low_ns"], below["confidence"], self.latest["total_saving_ns"]), (0, "low", 0))
         self.assertTrue(5e6 < below["saving_ns"] < below["saving_high_ns"] < 9e6)
 
+    def test_an_impossible_rate_is_not_at_the_ceiling(self):
+        self.assertEqual(self.launched(100000, 256, "--work", "mine=1e8,1.9GB"), {})
+        self.assertIn("impossible", self.latest["kernels"][0]["note"])
+
     def test_a_library_is_not_blamed_for_a_cards_power_limit(self):
         program = on_t4()
         program.operator("mm", 35000, [[4096, 4096]] * 2, "float", "volta_sgemm_128x64_nn")
