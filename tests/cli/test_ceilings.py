@@ -231,6 +231,14 @@ class Findings(Traced):
         self.assertEqual(self.launched(100000, 256, "--work", "mine=1e8,1.9GB"), {})
         self.assertIn("impossible", self.latest["kernels"][0]["note"])
 
+    def test_the_advice_below_the_ceiling_fits_the_cause(self):
+        for blocks, block, words in (100000, 1, "blocks of 128"), (2, 256, "several blocks"), (9999, 256, "addresses"):
+            found = self.launched(blocks, block, "--work", "mine=1e7,155MB")
+            self.assertIn(words, found["below-ceiling"]["advice"])
+        program, shapes = on_a100(), [[8, 4096, 8, 64]] * 3 + [[]] * 6
+        program.operator("_flash_attention_forward", 9000, shapes, BF16, values=[""] * 8 + ["False"])
+        self.assertIn("back end", finding(self.on(program), "below-ceiling")["advice"])
+
     def test_a_library_is_not_blamed_for_a_cards_power_limit(self):
         program = on_t4()
         program.operator("mm", 35000, [[4096, 4096]] * 2, "float", "volta_sgemm_128x64_nn")
