@@ -15,9 +15,12 @@ static double pick(gw_luck luck, double best, double likely, double worst) {
     return luck == GW_AT_BEST ? fmin(best, likely) : luck == GW_AT_WORST ? fmax(worst, likely) : likely;
 }
 
+/* Work that is overcounted would hold the forecast to a floor that the kernel has already beaten. */
 static gw_forecast forecast(const gw_ratings *ratings, const gw_op *op, const gw_card *to) {
     gw_job job;
     bool known = gw_job_of(ratings, op, &job);
+    if (known && (gw_share_of_ceiling(ratings, op) > 1.35 || (gw_rating_of(ratings, op)->flags & GW_RATED_SHORTCUT)))
+        job = (gw_job){.work = {GW_UNKNOWN, GW_UNKNOWN}, .kind = job.kind, .precision = job.precision};
     double part = known ? gw_rating_of(ratings, op)->part : 1;
     gw_forecast whole =
         gw_forecast_kernel(known ? &job : NULL, &ratings->cards[op->device], (double)gw_op_time(op) / part, to);

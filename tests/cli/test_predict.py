@@ -52,6 +52,12 @@ class Predict(Case):
         self.assertGreaterEqual(there["high_ns"], 0.95e8 * 1555 / 1008)
         self.assertEqual((there["bound"], there["fits"]), ("kernels", None))
 
+    def test_overcounted_work_sets_no_floor(self):
+        for name in "winograd_128x128", "sgemm":
+            program = Program("Tesla V100-PCIE-16GB", computeMinor=0)
+            program.operator("mm", 4000, [[4096, 4096]] * 2, "float", name)
+            self.assertTrue(0.85 < self.ratio(self.on(program, "V100 SXM2 16 GB")[0]) <= 1)
+
     def test_one_block_gains_only_the_clock(self):
         program = on_t4()
         program.launch(100000, grid=[1, 1, 1], block=[256, 1, 1])
