@@ -22,8 +22,12 @@ static gw_forecast forecast(const gw_ratings *ratings, const gw_op *op, const gw
     if (known && (gw_share_of_ceiling(ratings, op) > 1.35 || (gw_rating_of(ratings, op)->flags & GW_RATED_SHORTCUT)))
         job = (gw_job){.work = {GW_UNKNOWN, GW_UNKNOWN}, .kind = job.kind, .precision = job.precision};
     double part = known ? gw_rating_of(ratings, op)->part : 1;
-    gw_forecast whole =
-        gw_forecast_kernel(known ? &job : NULL, &ratings->cards[op->device], (double)gw_op_time(op) / part, to);
+    bool doubles = !known && (gw_rating_of(ratings, op)->flags & GW_RATED_DOUBLES) &&
+                   ratings->cards[op->device].flops[GW_F64].origin && to->flops[GW_F64].origin;
+    if (doubles)
+        job = (gw_job){.work = {GW_UNKNOWN, GW_UNKNOWN}, .kind = GW_JOB_OTHER, .precision = GW_F64};
+    gw_forecast whole = gw_forecast_kernel(known || doubles ? &job : NULL, &ratings->cards[op->device],
+                                           (double)gw_op_time(op) / part, to);
     return (gw_forecast){whole.ns * part, whole.low_ns * part, whole.high_ns * part, whole.bound};
 }
 

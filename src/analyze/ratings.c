@@ -7,12 +7,26 @@
 #include <stdlib.h>
 
 /* What a kernel's name tells. The index of a stated work, plus one, lies above these. */
-enum { IS_LIBRARY = 1, IS_HELPER = 2, IS_SHORTCUT = 4, USES_TF32 = 8, IS_SPARSE = 16, STATED_SHIFT = 8 };
+enum {
+    IS_LIBRARY = 1,
+    IS_HELPER = 2,
+    IS_SHORTCUT = 4,
+    USES_TF32 = 8,
+    IS_SPARSE = 16,
+    ON_DOUBLES = 32,
+    STATED_SHIFT = 8
+};
 
 typedef struct {
     gw_ratings *ratings;
     gw_map traits;
 } rater;
+
+static bool names_doubles(const char *name) {
+    static const char *const plain[] = {"double*",  "double *", "double const*", "double const *",
+                                        "<double>", "dgemm",    "zgemm",         NULL};
+    return gw_contains_any(name, plain) || (gw_starts_with(name, "_Z") && strstr(name, "PKd"));
+}
 
 static uint32_t traits_of_text(const char *name) {
     static const char *const libraries[] = {
@@ -26,9 +40,9 @@ static uint32_t traits_of_text(const char *name) {
     static const char *const shortcuts[] = {"inograd", "fft", "FFT", "Sp3AsmConv", NULL};
     static const char *const tf32[] = {"tf32", "s1688", "s16816", "tensorop", "nvjet", "XF32", NULL};
     static const char *const sparse[] = {"cusparse", "rocsparse", "csrmm", "csrmv", "coomm", "spmm", "Sparse", NULL};
-    return (gw_contains_any(name, sparse) ? IS_SPARSE : 0) | (gw_contains_any(name, libraries) ? IS_LIBRARY : 0) |
-           (gw_contains_any(name, helpers) ? IS_HELPER : 0) | (gw_contains_any(name, shortcuts) ? IS_SHORTCUT : 0) |
-           (gw_contains_any(name, tf32) ? USES_TF32 : 0);
+    return (names_doubles(name) ? ON_DOUBLES : 0) | (gw_contains_any(name, sparse) ? IS_SPARSE : 0) |
+           (gw_contains_any(name, libraries) ? IS_LIBRARY : 0) | (gw_contains_any(name, helpers) ? IS_HELPER : 0) |
+           (gw_contains_any(name, shortcuts) ? IS_SHORTCUT : 0) | (gw_contains_any(name, tf32) ? USES_TF32 : 0);
 }
 
 /* The whole name, or the function's own without its namespace, template arguments and parameters. */
@@ -170,6 +184,7 @@ static void rate_device(rater *self, const gw_traced_device *device) {
             *rating = (gw_rating){
                 stated, 1, 0, 0, (uint8_t)self->ratings->options->works[stated - 1].job.precision, GW_RATED_STATED};
         rating->flags |= (traits & IS_LIBRARY) || is_in_library(trace, op) ? GW_RATED_LIBRARY : 0;
+        rating->flags |= traits & ON_DOUBLES ? GW_RATED_DOUBLES : 0;
         find_floor(self->ratings, op, rating);
         int64_t together = latest ? gw_overlap(op->start, op->end, latest->start, latest->end) : 0;
         rating->flags |= together > gw_op_time(op) / 5 ? GW_RATED_BESIDE_OTHERS : 0;

@@ -24,6 +24,7 @@ enum {
     GW_RATED_LIBRARY = 4,       /* It is a library's, so the user does not choose its launch. */
     GW_RATED_STATED = 8,
     GW_RATED_IN_CACHE = 16,
+    GW_RATED_DOUBLES = 32, /* Its name shows data in double precision. */
 };
 
 typedef struct {

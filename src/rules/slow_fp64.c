@@ -1,5 +1,4 @@
 /* Double precision on a card with few lanes for it. */
-#include "base/text.h"
 #include "rules/suspects.h"
 
 #include <math.h>
@@ -30,13 +29,10 @@ static bool is_bound_by_it(const gw_case *self, const gw_op *op, double *fixed_n
 }
 
 static bool takes_doubles(const gw_case *self, const gw_op *op, double *fixed_ns) {
-    static const char *const plain[] = {"double*", "double *", "double const*", "double const *", "dgemm",
-                                        "zgemm",   NULL};
-    const char *name = gw_text(self->trace, op->name);
+    const gw_rating *rating = gw_rating_of(self->evidence->ratings, op);
     (void)fixed_ns;
-    if (gw_rating_of(self->evidence->ratings, op)->job || gw_op_time(op) < GW_LEAST_TUNABLE || ratio_of(self, op) < 7.5)
-        return false;
-    return gw_contains_any(name, plain) || (gw_starts_with(name, "_Z") && strstr(name, "PKd"));
+    return !rating->job && (rating->flags & GW_RATED_DOUBLES) && gw_op_time(op) >= GW_LEAST_TUNABLE &&
+           ratio_of(self, op) >= 7.5;
 }
 
 static bool examine(const gw_case *self, gw_finding *finding) {

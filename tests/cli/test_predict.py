@@ -58,6 +58,13 @@ class Predict(Case):
             program.operator("mm", 4000, [[4096, 4096]] * 2, "float", name)
             self.assertTrue(0.85 < self.ratio(self.on(program, "V100 SXM2 16 GB")[0]) <= 1)
 
+    def test_unknown_work_on_doubles_spans_the_fp64_ratio(self):
+        for name in "step(double*, int)", "step(Buffer<double>)":
+            program = on_a100()
+            program.launch(100000, name)
+            (there,) = self.on(program, "rtx 4090")
+            self.assertTrue(1.4e8 < there["low_ns"] < 1.6e8 and there["high_ns"] > 7e8, there)
+
     def test_one_block_gains_only_the_clock(self):
         program = on_t4()
         program.launch(100000, grid=[1, 1, 1], block=[256, 1, 1])
