@@ -93,7 +93,9 @@ bool gw_edit_card(gw_replay *replay, const gw_window *window, const gw_ratings *
         double ns = op_time(ratings, op, to, luck);
         if (ns < 0)
             return false;
-        *cut = gw_max(inside - gw_scale(inside - *cut, ns / (double)gw_op_time(op)), -GW_ALL_OF_IT);
+        /* Rounding must not give a card of the same figures another time. */
+        if (fabs(ns - (double)gw_op_time(op)) >= 0.5)
+            *cut = gw_max(inside - gw_scale(inside - *cut, ns / (double)gw_op_time(op)), -GW_ALL_OF_IT);
     }
     return true;
 }

@@ -28,6 +28,7 @@ class Predict(Case):
             program.copy(1000, 20_000_000)
             program.operator("mm", 8000, [[4096, 4096]] * 2, "float")
             program.launch(500)
+            program.operator("mm", 0, [[4096, 4096]] * 2, "float", {"first": 7001.003, "second": 3000.7})
         (same,) = self.on(program, "A100 SXM4 40 GB")
         self.assertEqual({same[key] for key in ("time_ns", "low_ns", "high_ns")}, {self.result["wall_ns"]})
         self.assertEqual(self.json("predict", self.trace, "--on", self.trace)["on"][0]["time_ns"], same["time_ns"])
