@@ -22,10 +22,12 @@ typedef struct {
     gw_map traits;
 } rater;
 
-static bool names_doubles(const char *name) {
-    static const char *const plain[] = {"double*",  "double *", "double const*", "double const *",
-                                        "<double>", "dgemm",    "zgemm",         NULL};
-    return gw_contains_any(name, plain) || (gw_starts_with(name, "_Z") && strstr(name, "PKd"));
+/* Apart from matrix products, a library's kernels mostly wait for memory, whatever their type. */
+static bool names_doubles(const char *name, bool is_library) {
+    static const char *const plain[] = {"double*", "double *", "double const*", "double const *", "<double>", NULL};
+    if (strstr(name, "dgemm") || strstr(name, "zgemm"))
+        return true;
+    return !is_library && (gw_contains_any(name, plain) || (gw_starts_with(name, "_Z") && strstr(name, "PKd")));
 }
 
 static uint32_t traits_of_text(const char *name) {
@@ -40,8 +42,9 @@ static uint32_t traits_of_text(const char *name) {
     static const char *const shortcuts[] = {"inograd", "fft", "FFT", "Sp3AsmConv", NULL};
     static const char *const tf32[] = {"tf32", "s1688", "s16816", "tensorop", "nvjet", "XF32", NULL};
     static const char *const sparse[] = {"cusparse", "rocsparse", "csrmm", "csrmv", "coomm", "spmm", "Sparse", NULL};
-    return (names_doubles(name) ? ON_DOUBLES : 0) | (gw_contains_any(name, sparse) ? IS_SPARSE : 0) |
-           (gw_contains_any(name, libraries) ? IS_LIBRARY : 0) | (gw_contains_any(name, helpers) ? IS_HELPER : 0) |
+    bool is_library = gw_contains_any(name, libraries);
+    return (names_doubles(name, is_library) ? ON_DOUBLES : 0) | (gw_contains_any(name, sparse) ? IS_SPARSE : 0) |
+           (is_library ? IS_LIBRARY : 0) | (gw_contains_any(name, helpers) ? IS_HELPER : 0) |
            (gw_contains_any(name, shortcuts) ? IS_SHORTCUT : 0) | (gw_contains_any(name, tf32) ? USES_TF32 : 0);
 }
 

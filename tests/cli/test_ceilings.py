@@ -305,6 +305,7 @@ class Findings(Traced):
         self.assertGreater(found["saving_ns"], 9e6)
         self.assertNotIn("slow-fp64", self.launched(100000, 256, "--work", "mine=9e9,1e6,f64"))
         self.assertNotIn("slow-fp64", self.launched(100000, 256, "--work", "mine=1e7,280MB,f64", card=on_t4))
+        self.assertEqual(self.launched(100000, 256, name="gemv2T_kernel<double>(double const*)", card=on_t4), {})
         self.assertIsNone(self.launched(100000, 256, name="mine(double*)", card=on_t4)["slow-fp64"]["saving_ns"])
 
 
