@@ -66,7 +66,7 @@ target_link_libraries(gpuwhy PRIVATE probes core)
 include(cmake/recorders.cmake)
 target_compile_definitions(gpuwhy PRIVATE GW_HAS_CUDA=$<TARGET_EXISTS:gpuwhy_cuda>)
 
-install(TARGETS gpuwhy libgpuwhy RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(TARGETS gpuwhy libgpuwhy gpuwhy_blas RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(DIRECTORY include/gpuwhy DESTINATION include)
 
 add_subdirectory(examples/library)

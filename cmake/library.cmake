@@ -50,9 +50,9 @@ endfunction()
 add_layer(foundation base model)
 target_link_libraries(foundation PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 target_include_directories(foundation PRIVATE ${READERS_INCLUDE_DIRS})
-add_layer(library device device/cpu device/opencl device/cuda measure)
+add_layer(library device device/cpu device/opencl device/cuda measure kernels kernels/cpu kernels/vendors)
 target_link_libraries(library PUBLIC foundation PRIVATE opencl_headers)
-add_layer(probes measure/probe)
+add_layer(probes measure/probe bench)
 target_link_libraries(probes PUBLIC library)
 
 add_library(libgpuwhy SHARED src/base/status.c)
@@ -60,3 +60,8 @@ target_link_libraries(libgpuwhy PRIVATE -Wl,--whole-archive library -Wl,--no-who
 # Its threads and its handlers for fork must outlive a dlclose.
 target_link_options(libgpuwhy PRIVATE LINKER:-z,nodelete $<$<NOT:$<BOOL:${GPUWHY_SANITIZE}>>:LINKER:--no-undefined>)
 set_target_properties(libgpuwhy PROPERTIES OUTPUT_NAME gpuwhy VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+sources_in(sources blas/*)
+add_library(gpuwhy_blas SHARED ${sources})
+target_link_libraries(gpuwhy_blas PRIVATE library)
+target_link_options(gpuwhy_blas PRIVATE LINKER:-z,nodelete,--exclude-libs,ALL)

@@ -14,7 +14,7 @@ foreach(source ${units})
 endforeach()
 
 # These take the ids of devices, and are run by cli/test_library.py.
-add_library(harness STATIC library/harness.c)
+add_library(harness STATIC library/harness.c library/operand.c)
 target_link_libraries(harness PUBLIC library PkgConfig::CMOCKA opencl_headers ${OPENCL_LOADER})
 file(GLOB suites CONFIGURE_DEPENDS library/test_*.c)
 foreach(source ${suites})

@@ -3,6 +3,7 @@
 #define GPUWHY_H
 
 #include <gpuwhy/device.h>
+#include <gpuwhy/kernels.h>
 #include <gpuwhy/status.h>
 #include <gpuwhy/timer.h>
 

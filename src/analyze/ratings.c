@@ -36,9 +36,10 @@ static uint32_t traits_of_text(const char *name) {
         "turing_",    "ampere_",        "maxwell_", "Cijk_", "miopen",  "MIOpen",   "rocblas",      "cub::",
         "thrust::",   "rocprim",        "flash",    "fmha",  "triton_", "convolve", "winograd",     "_fft<",
         "cusparse",   "cusolver",       "gemv2",    "gemvx", "gemmk1",  "Eigen::",  "tensorflow::", NULL};
-    static const char *const helpers[] = {"nchwToNhwc",  "nhwcToNchw",     "ranspose",    "splitKreduce",
-                                          "at::native",  "im2col",         "scalePacked", "convertTensor",
-                                          "SubTensorOp", "computeOffsets", "PostGSU",     NULL};
+    static const char *const helpers[] = {
+        "nchwToNhwc",     "nhwcToNchw", "ranspose",    "splitKreduce",  "elementwise_kernel",
+        "reduce_kernel",  "im2col",     "scalePacked", "convertTensor", "SubTensorOp",
+        "computeOffsets", "PostGSU",    NULL};
     static const char *const shortcuts[] = {"inograd", "fft", "FFT", "Sp3AsmConv", NULL};
     static const char *const tf32[] = {"tf32", "s1688", "s16816", "tensorop", "nvjet", "XF32", NULL};
     static const char *const sparse[] = {"cusparse", "rocsparse", "csrmm", "csrmv", "coomm", "spmm", "Sparse", NULL};

@@ -24,6 +24,9 @@ static const struct {
     {TEXT(type), GW_TAKES_WORKLOAD, "type", "TYPE", "the type of number (default f32)"},
     {TEXT(batch), GW_TAKES_WORKLOAD, "batch", "B", "this many at once"},
     {TEXT(step), GW_TAKES_WORKLOAD, "step", "STEP", "for decimate: keep every STEPth sample (default 1.5)"},
+    {TEXT(layout), GW_TAKES_BENCH, "layout", "row|column", "how the matrices lie in memory (default row)"},
+    {TEXT(sweep), GW_TAKES_BENCH, "sweep", "SIZE=FROM:TO",
+     "vary rows, cols, m, n or k; \":STEP\" or \":xFACTOR\" may follow"},
     {TEXT(flops), GW_TAKES_ESTIMATE, "flops", "F", "for custom: its operations, a multiply-add counting 2"},
     {TEXT(bytes), GW_TAKES_ESTIMATE, "bytes", "B", "for custom: what it reads and writes, such as 64MB"},
     {TEXT(time), GW_TAKES_ESTIMATE, "time", "TIME", "what it took, such as 53us or 1.2ms"},
@@ -34,7 +37,7 @@ static const struct {
     {TEXT(shared), GW_TAKES_LAUNCH, "shared", "BYTES", "the shared memory of a block"},
     {TEXT(capability), GW_TAKES_LAUNCH, "cc", "X.Y", "the compute capability, in place of a card"},
     {TEXT(multiprocessors), GW_TAKES_LAUNCH, "sms", "N", "the multiprocessors, in place of a card"},
-    {FORMAT, 0, "format", "text|json", "the form of the result (default text)"},
+    {FORMAT, 0, "format", "text|json", "the form of the result (default text; bench also has csv)"},
     {'o', GW_TAKES_OUTPUT, "output", "FILE", "write the result to this file (also -o)"},
     {FROM, GW_TAKES_WINDOW, "from", "TIME", "leave out what comes before, such as 1.5s or 200ms"},
     {TO, GW_TAKES_WINDOW, "to", "TIME", "leave out what comes after"},
@@ -117,7 +120,8 @@ static int take_option(const gw_verb *verb, int code, const char *word, gw_argum
     case HOST_SPEED: return take_speed(verb, optarg, &arguments->report.host_speed);
     case FORMAT:
         arguments->json = strcmp(optarg, "json") == 0;
-        return arguments->json || strcmp(optarg, "text") == 0
+        arguments->csv = strcmp(optarg, "csv") == 0 && (verb->takes & GW_TAKES_BENCH);
+        return arguments->json || arguments->csv || strcmp(optarg, "text") == 0
                    ? -1
                    : gw_misuse(verb, "unknown format \"%s\": use text or json", optarg);
     case ':': return gw_misuse(verb, "%s needs a value", word);

@@ -21,6 +21,7 @@ enum {
     GW_TAKES_WORKLOAD = 1024,
     GW_TAKES_ESTIMATE = 2048,
     GW_TAKES_LAUNCH = 4096,
+    GW_TAKES_BENCH = 8192,
 
 };
 
@@ -31,10 +32,10 @@ typedef struct {
 } gw_values;
 
 typedef struct {
-    bool json, no_library_calls;
+    bool json, csv, no_library_calls;
     const char *output, *save;
     const char *card, *bandwidth;
-    const char *shape, *type, *batch, *step, *flops, *bytes, *time, *upload;
+    const char *shape, *type, *batch, *step, *flops, *bytes, *time, *upload, *sweep, *layout;
     const char *block, *registers, *shared, *capability, *multiprocessors;
     gw_values devices, peaks, works, targets;
     gw_report_options report;
@@ -50,7 +51,7 @@ typedef struct {
 } gw_verb;
 
 extern const gw_verb GW_RUN, GW_REPORT, GW_DIFF, GW_EXPLAIN, GW_DEVICES, GW_PROBE, GW_CARDS, GW_ESTIMATE, GW_PREDICT,
-    GW_OCCUPANCY;
+    GW_OCCUPANCY, GW_BENCH;
 
 /* Gives -1 if the verb should run, or else the exit status after printing help or a complaint. */
 int gw_parse_arguments(const gw_verb *verb, int count, char **words, gw_arguments *arguments);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-static const gw_verb *const VERBS[] = {&GW_RUN,     &GW_REPORT, &GW_DIFF,  &GW_PREDICT,  &GW_EXPLAIN,
-                                       &GW_DEVICES, &GW_PROBE,  &GW_CARDS, &GW_ESTIMATE, &GW_OCCUPANCY};
+static const gw_verb *const VERBS[] = {&GW_RUN,   &GW_REPORT, &GW_DIFF,  &GW_PREDICT,  &GW_EXPLAIN,  &GW_DEVICES,
+                                       &GW_PROBE, &GW_BENCH,  &GW_CARDS, &GW_ESTIMATE, &GW_OCCUPANCY};
 
 static void print_overview(FILE *out) {
     fputs("gpuwhy says where a GPU program's time went, and what each change would save.\n\nUsage:\n", out);

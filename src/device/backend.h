@@ -103,6 +103,8 @@ struct gw_queue {
     void *native;
     atomic_uint_fast64_t queued, finished; /* Counts of commands. */
     atomic_bool exposed;                   /* The user has its native handle, and so may queue work unseen. */
+    void *kept;                            /* What the layers above keep between calls, and how it is released. */
+    void (*release_kept)(void *kept);
     bool keeps_launches;
     GW_ARRAY(void *) launches; /* Their events, while that is set. */
 };

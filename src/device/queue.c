@@ -61,6 +61,8 @@ void gw_queue_release(gw_queue *queue) {
     gw_device *device = queue->device;
     if (!gw_queue_is_idle(queue))
         gw_queue_finish(queue);
+    if (queue->kept)
+        queue->release_kept(queue->kept);
     pthread_mutex_lock(&device->lock);
     gw_queue **link = &device->queues;
     while (*link != queue)

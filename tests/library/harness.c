@@ -15,6 +15,9 @@ bool is_simulated(void) {
 int open_device(void **state) {
     (void)state;
     OK(gw_device_open(id, &device));
+    /* A driver on the CPU then gets the kernels that are meant for GPUs. */
+    if (getenv("TEST_AS_GPU"))
+        device->vector_bytes = 0;
     OK(gw_queue_create(device, &queue));
     return 0;
 }

@@ -82,3 +82,31 @@ static inline void finish_streaming(void) {
     _mm_sfence();
 #endif
 }
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 32")
+
+/* Reads fewer than LANES elements, and fills up with zeroes. */
+INLINE vector load_some(const real *from, size_t count) {
+#if GW_VECTOR_BYTES == 64
+    return INTRINSIC(maskz_loadu)((BY_TYPE(__mmask16, __mmask8))((1U << count) - 1), from);
+#elif GW_VECTOR_BYTES == 32
+    __m256i words = _mm256_set1_epi32((int)(count * sizeof(real) / 4));
+    return INTRINSIC(maskload)(from, _mm256_cmpgt_epi32(words, _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7)));
+#else
+    vector value = {0};
+    for (size_t i = 0; i < count; i++)
+        value[i] = from[i];
+    return value;
+#endif
+}
+
+INLINE real sum_of_lanes(vector value) {
+#if GW_VECTOR_BYTES == 64
+    return INTRINSIC(reduce_add)(value);
+#else
+    UNROLLED for (int half = LANES / 2; half > 0; half /= 2) UNROLLED for (int i = 0; i < half; i++) value[i] +=
+        value[i + half];
+    return value[0];
+#endif
+}

@@ -6,8 +6,13 @@
 
 #define SYMBOL(name)                                                                                                   \
     { "cublas" #name, offsetof(gw_cublas, name), false }
-static const gw_symbol SYMBOLS[] = {SYMBOL(Create_v2), SYMBOL(Destroy_v2), SYMBOL(SetStream_v2),
-                                    SYMBOL(GemmStridedBatchedEx)};
+#define BOTH(name)                                                                                                     \
+    {"cublasS" #name "_v2", offsetof(gw_cublas, name), false}, {                                                       \
+        "cublasD" #name "_v2", offsetof(gw_cublas, name) + sizeof(void *), false                                       \
+    }
+static const gw_symbol SYMBOLS[] = {
+    SYMBOL(Create_v2), SYMBOL(Destroy_v2), SYMBOL(SetStream_v2), SYMBOL(GemmStridedBatchedEx), BOTH(gemm),
+    BOTH(syrk),        BOTH(gemv)};
 
 /* One that is too new for the GPU fails to make a handle, and an older one may then do. */
 static bool accept(void *library, void *context) {

@@ -12,6 +12,13 @@ typedef struct {
                                 const void *a, int a_type, int lda, long long a_step, const void *b, int b_type,
                                 int ldb, long long b_step, const void *beta, void *c, int c_type, int ldc,
                                 long long c_step, int batch, int compute_type, int algorithm);
+    /* For floats and for doubles. */
+    int (*gemm[2])(void *handle, int transpose_a, int transpose_b, int m, int n, int k, const void *alpha,
+                   const void *a, int lda, const void *b, int ldb, const void *beta, void *c, int ldc);
+    int (*syrk[2])(void *handle, int upper, int transpose, int n, int k, const void *alpha, const void *a, int lda,
+                   const void *beta, void *c, int ldc);
+    int (*gemv[2])(void *handle, int transpose, int m, int n, const void *alpha, const void *a, int lda, const void *x,
+                   int x_step, const void *beta, void *y, int y_step);
     void *handle;
     gw_queue *queue;
 } gw_cublas;

@@ -2,8 +2,6 @@
 #include "device/cpu/vector.h"
 #include "measure/probe/steps.h"
 
-#define UNROLLED _Pragma("GCC unroll 16")
-
 static vector start(int chain, size_t index) {
     return splat((real)(chain + 1 + (int)(index & 3)));
 }
@@ -25,8 +23,7 @@ static void run_multiply_add(const gw_range *range, void *const *arguments) {
     }
 }
 
-static inline __attribute__((always_inline)) void run_slow(const gw_range *range, void *const *arguments,
-                                                           bool divides) {
+INLINE void run_slow(const gw_range *range, void *const *arguments, bool divides) {
     uint32_t rounds = *(uint32_t *)arguments[1];
     vector one = splat(*(real *)arguments[2]), x[GW_PROBE_SLOW_CHAINS], sums[GW_PROBE_SLOW_CHAINS];
     for (size_t index = range->begin[0]; index < range->end[0]; index++) {
@@ -90,8 +87,7 @@ static void run_copy(const gw_range *range, void *const *arguments) {
     finish_streaming();
 }
 
-static inline __attribute__((always_inline)) void gather(const gw_range *range, void *const *arguments, size_t stride,
-                                                         size_t fields) {
+INLINE void gather(const gw_range *range, void *const *arguments, size_t stride, size_t fields) {
     size_t field_stride = *(uint64_t *)arguments[4];
     for (size_t block = range->begin[0]; block < range->end[0]; block++) {
         const uint32_t *data = (const uint32_t *)arguments[0] + block * GW_PROBE_CPU_ITEMS * stride;

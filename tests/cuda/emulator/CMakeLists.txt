@@ -11,6 +11,8 @@ add_emulated(nvrtc 13 nvrtc.c)
 target_compile_definitions(emulated_nvrtc PRIVATE COMPILE="${CMAKE_CURRENT_SOURCE_DIR}/compile.sh")
 add_emulated(cublas 13 cublas.c)
 target_link_libraries(emulated_cublas PRIVATE emulated_cuda m)
+add_emulated(cufft 12 cufft.c)
+target_link_libraries(emulated_cufft PRIVATE emulated_cuda library)
 
 add_executable(real_nvrtc real_nvrtc.c)
 target_link_libraries(real_nvrtc PRIVATE library)

@@ -23,6 +23,7 @@ typedef struct {
     cudaDataType type;
     int m, n, k, batch;
     double alpha, beta;
+    int side; /* 1 for the upper triangle alone, -1 for the lower, or 0. */
 } product;
 
 static long long place(const matrix *of, int batch, int row, int column) {
@@ -52,6 +53,8 @@ static void run(void *data) {
     for (int batch = 0; batch < p->batch; batch++)
         for (int i = 0; i < p->m; i++)
             for (int j = 0; j < p->n; j++) {
+                if ((j - i) * p->side < 0)
+                    continue;
                 double sum = 0;
                 for (int k = 0; k < p->k; k++)
                     sum += get(p->type, p->a.data, place(&p->a, batch, i, k)) *
@@ -104,7 +107,55 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
     cudaDataType scalar = a_type == CUDA_R_64F ? CUDA_R_64F : CUDA_R_32F;
     return enqueue(handle,
                    (product){view(a, a_op, lda, a_step), view(b, b_op, ldb, b_step), view(c, CUBLAS_OP_N, ldc, c_step),
-                             a_type, m, n, k, batch, get(scalar, alpha, 0), get(scalar, beta, 0)});
+                             a_type, m, n, k, batch, get(scalar, alpha, 0), get(scalar, beta, 0), 0});
+}
+
+cublasStatus_t cublasSgemm(cublasHandle_t handle, cublasOperation_t a_op, cublasOperation_t b_op, int m, int n, int k,
+                           const float *alpha, const float *a, int lda, const float *b, int ldb, const float *beta,
+                           float *c, int ldc) {
+    return cublasGemmStridedBatchedEx(handle, a_op, b_op, m, n, k, alpha, a, CUDA_R_32F, lda, 0, b, CUDA_R_32F, ldb, 0,
+                                      beta, c, CUDA_R_32F, ldc, 0, 1, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+}
+
+cublasStatus_t cublasSsyrk(cublasHandle_t handle, cublasFillMode_t half, cublasOperation_t op, int n, int k,
+                           const float *alpha, const float *a, int lda, const float *beta, float *c, int ldc) {
+    return enqueue(handle,
+                   (product){view(a, op, lda, 0), view(a, op == CUBLAS_OP_N ? CUBLAS_OP_T : CUBLAS_OP_N, lda, 0),
+                             view(c, CUBLAS_OP_N, ldc, 0), CUDA_R_32F, n, n, k, 1, *alpha, *beta,
+                             half == CUBLAS_FILL_MODE_UPPER ? 1 : -1});
+}
+
+cublasStatus_t cublasSgemv(cublasHandle_t handle, cublasOperation_t op, int m, int n, const float *alpha,
+                           const float *a, int lda, const float *x, int x_step, const float *beta, float *y,
+                           int y_step) {
+    int results = op == CUBLAS_OP_N ? m : n, terms = m + n - results;
+    return x_step == 1 && y_step == 1
+               ? cublasSgemm(handle, op, CUBLAS_OP_N, results, 1, terms, alpha, a, lda, x, terms, beta, y, results)
+               : CUBLAS_STATUS_NOT_SUPPORTED;
+}
+
+cublasStatus_t cublasDgemm(cublasHandle_t handle, cublasOperation_t a_op, cublasOperation_t b_op, int m, int n, int k,
+                           const double *alpha, const double *a, int lda, const double *b, int ldb, const double *beta,
+                           double *c, int ldc) {
+    return cublasGemmStridedBatchedEx(handle, a_op, b_op, m, n, k, alpha, a, CUDA_R_64F, lda, 0, b, CUDA_R_64F, ldb, 0,
+                                      beta, c, CUDA_R_64F, ldc, 0, 1, CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT);
+}
+
+cublasStatus_t cublasDsyrk(cublasHandle_t handle, cublasFillMode_t half, cublasOperation_t op, int n, int k,
+                           const double *alpha, const double *a, int lda, const double *beta, double *c, int ldc) {
+    return enqueue(handle,
+                   (product){view(a, op, lda, 0), view(a, op == CUBLAS_OP_N ? CUBLAS_OP_T : CUBLAS_OP_N, lda, 0),
+                             view(c, CUBLAS_OP_N, ldc, 0), CUDA_R_64F, n, n, k, 1, *alpha, *beta,
+                             half == CUBLAS_FILL_MODE_UPPER ? 1 : -1});
+}
+
+cublasStatus_t cublasDgemv(cublasHandle_t handle, cublasOperation_t op, int m, int n, const double *alpha,
+                           const double *a, int lda, const double *x, int x_step, const double *beta, double *y,
+                           int y_step) {
+    int results = op == CUBLAS_OP_N ? m : n, terms = m + n - results;
+    return x_step == 1 && y_step == 1
+               ? cublasDgemm(handle, op, CUBLAS_OP_N, results, 1, terms, alpha, a, lda, x, terms, beta, y, results)
+               : CUBLAS_STATUS_NOT_SUPPORTED;
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -21,6 +21,8 @@ template <class T, class U> static T atomicAdd(T *address, U value) {
     return __atomic_fetch_add(address, (T)value, __ATOMIC_RELAXED);
 }
 
+static inline unsigned long __umul64hi(unsigned long a, unsigned long b) { return (unsigned __int128)a * b >> 64; }
+
 struct coroutine { ucontext_t context; bool ended; char stack[1 << 16]; };
 static thread_local ucontext_t scheduler;
 static thread_local coroutine *running;

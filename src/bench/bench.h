@@ -1,0 +1,61 @@
+/* Times our kernels beside their peers. docs/kernels.md gives the method. */
+#pragma once
+
+#include "device/backend.h"
+#include "model/roofline.h"
+#include "model/workload.h"
+
+enum { GW_ROUNDS = 7, GW_MAX_CONTENDERS = 5, GW_MAX_POINTS = 400, GW_MAX_BENCH_DEVICES = 8 };
+
+/* One contender at one point. */
+typedef struct {
+    double rounds[GW_ROUNDS]; /* The best time in each. */
+    double ns;                /* Their median. */
+    double share;             /* Of the ceiling; or negative. */
+    double relative;          /* Its time over ours. */
+    double
+        step; /* How much more time for each operation it takes than at the point before, if that is no noise; or 0. */
+} gw_score;
+
+typedef struct {
+    gw_score scores[GW_MAX_CONTENDERS];
+    double copy_ns;                    /* Uploading the inputs and downloading the result, from pageable memory. */
+    gw_limit bounds[GW_ROUNDS], bound; /* In each round, and in most. */
+    double ceiling;                    /* In operations or bytes a second, or negative. */
+} gw_outcome_at;
+
+typedef struct {
+    char id[32], name[GW_NAME_SIZE];
+    const char *contenders[GW_MAX_CONTENDERS]; /* Ours is the first. */
+    size_t contender_count;
+    gw_outcome_at *at; /* For each point. */
+    char notes[600];
+} gw_bench_device;
+
+typedef struct {
+    gw_workload points[GW_MAX_POINTS];
+    int64_t values[GW_MAX_POINTS]; /* Of the swept size. */
+    size_t point_count;
+    const char *swept; /* Its name, or NULL. */
+    bool column_major;
+    gw_bench_device devices[GW_MAX_BENCH_DEVICES];
+    size_t device_count;
+} gw_bench;
+
+/* Sets the points. The shape and the sweep may be NULL. Every failure is GW_ERROR_ARGUMENT. */
+gw_status gw_plan_bench(gw_workload_text text, const char *sweep, gw_bench *bench, gw_error *error);
+
+/* The message of a failure is in gw_last_error. The bench is freed either way. */
+gw_status gw_run_bench(gw_bench *bench, const char *const *ids, size_t count,
+                       void (*progress)(void *context, double share), void *context);
+void gw_bench_free(gw_bench *bench);
+
+/* Sets what follows from the rounds' times. `floors` has each round's least time at each point, or 0. */
+void gw_score_device(const gw_bench *bench, gw_bench_device *device, double (*floors)[GW_ROUNDS]);
+
+/* The first point from which one of two devices stays ahead after the other has led, or GW_NONE. */
+uint32_t gw_crossover(const gw_bench *bench, size_t first, size_t second, bool with_copies);
+
+static inline double gw_bench_time(const gw_outcome_at *outcome, size_t contender, bool with_copies) {
+    return outcome->scores[contender].ns + (with_copies ? outcome->copy_ns : 0);
+}

@@ -1,0 +1,175 @@
+/* The rounds of a bench. A machine's speed drifts, so the contenders and the ceiling take turns. */
+#include "bench/stage.h"
+
+#include "base/now.h"
+#include "measure/probe/steps.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct {
+    gw_stage stage;
+    gw_bench_device *result;
+    int contenders[GW_MAX_CONTENDERS]; /* The stage's numbers for those that take part. */
+    gw_prober prober;
+    gw_probe_result probed;
+    double (*floors)[GW_ROUNDS];
+} runner;
+
+static int64_t process_ns(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+    return time.tv_sec * GW_SECOND + time.tv_nsec;
+}
+
+/* A library's threads spin for a while after their work, and would slow the next contender. */
+static void let_threads_rest(void) {
+    for (int turn = 0; turn < 60; turn++) {
+        int64_t before = process_ns();
+        usleep(5000);
+        if (process_ns() - before < GW_MS / 2)
+            return;
+    }
+}
+
+static gw_status best_time(gw_queue *queue, gw_timed run, gw_stage *stage, int64_t budget, double *best) {
+    int64_t ns;
+    gw_status status = gw_bracket(queue, run, stage, &ns, NULL, NULL);
+    if (status == GW_OK && ns < GW_MS) {
+        gw_timing timing;
+        status = gw_time(queue, run, stage, &(gw_timer_options){.limit_ns = budget / 4}, &timing);
+        *best = timing.min_ns;
+        return status;
+    }
+    *best = (double)ns;
+    for (int64_t spent = ns; status == GW_OK && spent < budget; spent += ns) {
+        status = gw_bracket(queue, run, stage, &ns, NULL, NULL);
+        *best = fmin(*best, (double)ns);
+    }
+    return status;
+}
+
+static void note(runner *self, const char *name, const char *what) {
+    size_t used = strlen(self->result->notes);
+    snprintf(self->result->notes + used, sizeof self->result->notes - used, "%s%s %.150s.", used ? " " : "", name,
+             what);
+}
+
+/* A peer that fails or is wrong at any point is left out. */
+static gw_status admit(const gw_bench *bench, runner *self, const char *name) {
+    gw_stage *stage = &self->stage;
+    bool right = true;
+    gw_status status = GW_OK;
+    for (size_t i = 0; i < bench->point_count && status == GW_OK && right; i++) {
+        int64_t start = gw_monotonic_ns();
+        stage->workload = &bench->points[i];
+        status = gw_stage_check(stage, &right);
+        if (stage->contender && i == 1 && (gw_monotonic_ns() - start) * (int64_t)bench->point_count > 10 * GW_SECOND) {
+            note(self, name, "is too slow to be swept");
+            return status == GW_ERROR_DEVICE ? status : GW_OK;
+        }
+    }
+    if (status == GW_ERROR_DEVICE || (stage->contender == 0 && status != GW_OK))
+        return status;
+    if (stage->contender == 0 && !right)
+        return GW_REFUSE(GW_ERROR_DEVICE, "%s gave a wrong result on %s, so it is not timed", name, stage->device->id);
+    if (status != GW_OK || !right) {
+        note(self, status != GW_OK ? "Left out:" : name,
+             status != GW_OK ? gw_last_error() : "gave a wrong result, and is left out");
+        return GW_OK;
+    }
+    self->contenders[self->result->contender_count] = stage->contender;
+    self->result->contenders[self->result->contender_count++] = name;
+    return GW_OK;
+}
+
+static gw_status open_runner(const gw_bench *bench, const char *id, runner *self) {
+    gw_stage *stage = &self->stage;
+    self->result->at = calloc(bench->point_count, sizeof *self->result->at);
+    self->floors = calloc(bench->point_count, sizeof *self->floors);
+    gw_status status = self->result->at && self->floors ? gw_stage_open(bench, id, stage) : GW_OUT_OF_MEMORY();
+    if (status != GW_OK)
+        return status;
+    memcpy(self->result->id, stage->device->id, sizeof self->result->id);
+    memcpy(self->result->name, stage->device->name, sizeof self->result->name);
+    self->prober = (gw_prober){.device = stage->device, .queue = stage->queue, .result = &self->probed};
+    for (const char *name; status == GW_OK && (name = gw_contender_name(stage, stage->contender)); stage->contender++)
+        status = *name ? admit(bench, self, name) : GW_OK;
+    return status;
+}
+
+/* Work that writes next to nothing is held against reading alone. */
+static gw_status measure_ceilings(const gw_bench *bench, runner *self, int round) {
+    const gw_workload *first = bench->points;
+    int units = first->job.precision, sweep = first->kind <= GW_WORKLOAD_GEMM ? GW_READ : GW_COPY;
+    self->probed.profile = gw_blank_profile(&self->stage.device->info);
+    gw_status status = gw_probe_arithmetic(&self->prober, units);
+    if (status == GW_OK && units == GW_F64 && first->job.kind == GW_JOB_PRODUCT)
+        status = gw_probe_matrix(&self->prober, GW_MATRIX_F64);
+    if (status != GW_ERROR_DEVICE)
+        status = gw_probe_memory(&self->prober, sweep);
+    gw_card card = {.cache_bytes = self->stage.device->info.cache_bytes};
+    const double *figures = self->probed.profile.figures;
+    for (int i = 0; i < GW_PRECISIONS; i++)
+        card.flops[i] = (gw_ceiling){figures[i], figures[i] > 0 ? GW_FROM_PROBE : GW_NO_ORIGIN};
+    card.memory = (gw_ceiling){figures[sweep], figures[sweep] > 0 ? GW_FROM_PROBE : GW_NO_ORIGIN};
+    for (size_t i = 0; i < bench->point_count; i++) {
+        gw_outcome_at *at = &self->result->at[i];
+        gw_floor floor = gw_floor_of(&card, &bench->points[i].job, at->scores[0].rounds[round]);
+        self->floors[i][round] = floor.bound ? floor.floor_ns : 0;
+        at->bounds[round] = floor.bound;
+    }
+    return status == GW_ERROR_DEVICE ? status : GW_OK;
+}
+
+/* The peers come first, so that ours is timed right before the ceilings. */
+static gw_status run_round(const gw_bench *bench, runner *self, int round) {
+    gw_stage *stage = &self->stage;
+    int64_t budget = bench->point_count > 1 ? 25 * GW_MS : 120 * GW_MS;
+    gw_status status = GW_OK;
+    for (size_t i = 0;
+         round == 0 && stage->device->backend != &GW_CPU_BACKEND && i < bench->point_count && status == GW_OK; i++) {
+        stage->workload = &bench->points[i];
+        status = best_time(NULL, gw_stage_copy, stage, budget, &self->result->at[i].copy_ns);
+    }
+    for (size_t contender = self->result->contender_count; contender-- > 0 && status == GW_OK;) {
+        let_threads_rest();
+        stage->contender = self->contenders[contender];
+        for (size_t i = 0; i < bench->point_count && status == GW_OK; i++) {
+            stage->workload = &bench->points[i];
+            status = best_time(stage->queue, gw_stage_run, stage, budget,
+                               &self->result->at[i].scores[contender].rounds[round]);
+        }
+    }
+    return status == GW_OK ? measure_ceilings(bench, self, round) : status;
+}
+
+gw_status gw_run_bench(gw_bench *bench, const char *const *ids, size_t count,
+                       void (*progress)(void *context, double share), void *context) {
+    runner *runners = calloc(count, sizeof *runners);
+    gw_status status = runners ? GW_OK : GW_OUT_OF_MEMORY();
+    for (size_t i = 0; i < count && status == GW_OK; i++) {
+        runners[i].result = &bench->devices[bench->device_count++];
+        status = open_runner(bench, ids[i], &runners[i]);
+    }
+    for (size_t turn = 0; turn < GW_ROUNDS * count && status == GW_OK; turn++) {
+        progress(context, (double)turn / (double)(GW_ROUNDS * count));
+        status = run_round(bench, &runners[turn % count], (int)(turn / count));
+    }
+    for (runner *each = runners; runners && each < runners + count; each++) {
+        if (status == GW_OK)
+            gw_score_device(bench, each->result, each->floors);
+        gw_buffer_release(each->prober.source);
+        gw_buffer_release(each->prober.target);
+        gw_stage_close(&each->stage);
+        free(each->floors);
+    }
+    free(runners);
+    return status;
+}
+
+void gw_bench_free(gw_bench *bench) {
+    for (size_t i = 0; i < bench->device_count; i++)
+        free(bench->devices[i].at);
+}

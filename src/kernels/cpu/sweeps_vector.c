@@ -1,0 +1,130 @@
+/* Multiplying and decimating. Decimation moves 32-bit words, whatever its elements are. */
+#include "device/cpu/vector.h"
+#include "kernels/cpu/cpu.h"
+
+enum { LINE = 64 / sizeof(real), WORDS = GW_VECTOR_BYTES / 4, STREAMS = 2 };
+
+INLINE void put(real *to, vector value, bool streams) {
+    if (streams)
+        stream(to, value);
+    else
+        store(to, value);
+}
+
+INLINE void multiply_lines(const real *a, const real *b, real *c, size_t count, bool streams) {
+    for (size_t i = 0, share = count / STREAMS; i < share; i += LINE)
+        UNROLLED for (size_t s = 0; s < STREAMS; s++) UNROLLED for (size_t j = 0; j < LINE; j += LANES) {
+            size_t at = s * share + i + j;
+            put(c + at, load(a + at) * load(b + at), streams);
+        }
+}
+
+static void multiply(const gw_sweep *sweep, size_t begin, size_t end, bool streams) {
+    const real *a = sweep->a.host, *b = sweep->b.host;
+    real *c = sweep->c.host;
+    for (; begin < end && (uintptr_t)(c + begin) % 64; begin++)
+        c[begin] = a[begin] * b[begin];
+    size_t count = (end - begin) / (STREAMS * LINE) * (STREAMS * LINE);
+    if (streams && c != a && c != b)
+        multiply_lines(a + begin, b + begin, c + begin, count, true);
+    else
+        multiply_lines(a + begin, b + begin, c + begin, count, false);
+    for (begin += count; begin < end; begin++)
+        c[begin] = a[begin] * b[begin];
+    finish_streaming();
+}
+
+/* An input's index, and how far the exact place is beyond it, in parts of the denominator. */
+typedef struct {
+    uint64_t index, rest;
+} place;
+
+static place place_of(const gw_sweep *sweep, uint64_t i) {
+    return (place){gw_source_index(sweep, i),
+                   (sweep->phase + i % sweep->denominator * sweep->numerator) % sweep->denominator};
+}
+
+static place stride_of(const gw_sweep *sweep, uint64_t results) {
+    return (place){results * sweep->numerator / sweep->denominator, results * sweep->numerator % sweep->denominator};
+}
+
+INLINE void advance(place *at, place stride, uint64_t denominator) {
+    at->rest += stride.rest;
+    bool carry = at->rest >= denominator;
+    at->index += stride.index + carry;
+    at->rest -= carry ? denominator : 0;
+}
+
+INLINE void pick_of_size(const gw_sweep *sweep, size_t begin, size_t end, size_t size) {
+    const char *in = sweep->a.host;
+    char *out = sweep->c.host;
+    place at = place_of(sweep, begin), stride = stride_of(sweep, 1);
+    for (uint64_t i = begin, denominator = sweep->denominator; i < end; i++, advance(&at, stride, denominator))
+        memcpy(out + i * size, in + at.index * size, size);
+}
+
+static void pick(const gw_sweep *sweep, size_t begin, size_t end) {
+    if (sweep->element_bytes == 4)
+        pick_of_size(sweep, begin, end, 4);
+    else if (sweep->element_bytes == 8)
+        pick_of_size(sweep, begin, end, 8);
+    else
+        pick_of_size(sweep, begin, end, 16);
+}
+
+#if GW_VECTOR_BYTES > 16
+typedef uint32_t words __attribute__((vector_size(GW_VECTOR_BYTES)));
+
+/* Takes each word from its place among two vectors. */
+INLINE vector choose(const char *from, words places) {
+#if GW_VECTOR_BYTES == 64
+    return (vector)_mm512_permutex2var_epi32(_mm512_loadu_si512(from), (__m512i)places, _mm512_loadu_si512(from + 64));
+#else
+    __m256 low = _mm256_permutevar8x32_ps(_mm256_loadu_ps((const float *)from), (__m256i)places);
+    __m256 high = _mm256_permutevar8x32_ps(_mm256_loadu_ps((const float *)from + 8), (__m256i)places);
+    return (vector)_mm256_blendv_ps(low, high, (__m256)(places << 28));
+#endif
+}
+
+/* Up to a step of 2, a vector of results lies within two of inputs. Each lane's place is fixed, but for a carry.
+ * The results start on a cache line. Gives how many it has done. */
+static size_t shuffle(const gw_sweep *sweep, size_t begin, size_t count, bool streams) {
+    size_t size = sweep->element_bytes, each = GW_VECTOR_BYTES / size,
+           share = count / STREAMS / (64 / size) * (64 / size);
+    words places, carry_from;
+    for (size_t word = 0; word < WORDS; word++) {
+        place lane = stride_of(sweep, word * 4 / size);
+        places[word] = (uint32_t)(lane.index * size / 4 + word % (size / 4));
+        carry_from[word] = (uint32_t)(sweep->denominator - lane.rest);
+    }
+    place at[STREAMS], stride = stride_of(sweep, each);
+    UNROLLED for (size_t s = 0; s < STREAMS; s++) at[s] = place_of(sweep, begin + s * share);
+    const char *in = sweep->a.host;
+    char *out = (char *)sweep->c.host + begin * size;
+    for (uint64_t done = 0, denominator = sweep->denominator; done < share * size; done += 64)
+        UNROLLED for (size_t s = 0; s < STREAMS; s++) UNROLLED for (size_t j = 0; j < 64; j += GW_VECTOR_BYTES) {
+            words carries = (words)(carry_from <= (uint32_t)at[s].rest) & (uint32_t)(size / 4);
+            put((real *)(out + s * share * size + done + j), choose(in + at[s].index * size, places + carries),
+                streams);
+            advance(&at[s], stride, denominator);
+        }
+    finish_streaming();
+    return STREAMS * share;
+}
+#endif
+
+static void decimate(const gw_sweep *sweep, size_t begin, size_t end, bool streams) {
+#if GW_VECTOR_BYTES > 16
+    /* The last results are left out, so that no load passes the input's end. */
+    size_t size = sweep->element_bytes, to_line = -((uintptr_t)sweep->c.host + begin * size) % 64;
+    size_t safe = gw_least(end, sweep->count - gw_least(sweep->count, 2 * WORDS)), start = begin + to_line / size;
+    if (sweep->numerator <= 2 * sweep->denominator && start < safe) {
+        pick(sweep, begin, start);
+        begin = start + shuffle(sweep, start, safe - start, streams && to_line % size == 0);
+    }
+#endif
+    (void)streams;
+    pick(sweep, begin, end);
+}
+
+const gw_cpu_sweeps GW_VARIANT(GW_CPU_SWEEPS) = {multiply, decimate};

@@ -1,0 +1,130 @@
+#include "kernels/toolbox.h"
+
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/map.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    gw_buffer *scratch;
+    gw_map kernel_ids, choices;
+    GW_ARRAY(gw_kernel *) kernels;
+    gw_tool tools[GW_TOOLS];
+} toolbox;
+
+static void release(void *kept) {
+    toolbox *self = kept;
+    for (size_t i = 0; i < GW_TOOLS; i++)
+        if (self->tools[i].object)
+            self->tools[i].release(self->tools[i].object);
+    for (uint32_t i = 0; i < self->kernels.count; i++)
+        gw_kernel_release(self->kernels.at[i]);
+    gw_buffer_release(self->scratch);
+    gw_map_free(&self->kernel_ids);
+    gw_map_free(&self->choices);
+    free(self->kernels.at);
+    free(self);
+}
+
+static toolbox *toolbox_of(gw_queue *queue) {
+    if (!queue->kept && (queue->kept = calloc(1, sizeof(toolbox))))
+        queue->release_kept = release;
+    return queue->kept;
+}
+
+gw_tool *gw_tool_of(gw_queue *queue, gw_tool_kind kind) {
+    toolbox *self = toolbox_of(queue);
+    return self ? &self->tools[kind] : NULL;
+}
+
+gw_status gw_scratch(gw_queue *queue, size_t bytes, gw_buffer **buffer) {
+    toolbox *self = toolbox_of(queue);
+    gw_status status = self ? GW_OK : GW_OUT_OF_MEMORY();
+    if (self && (!self->scratch || self->scratch->bytes < bytes)) {
+        gw_buffer_release(self->scratch);
+        status = gw_buffer_create(queue->device, gw_most(bytes, 64), &self->scratch);
+    }
+    *buffer = self ? self->scratch : NULL;
+    return status;
+}
+
+static gw_status find_kernel(gw_queue *queue, uint64_t key, const char *source, const char *name, const char *options,
+                             gw_function function, gw_kernel **kernel) {
+    toolbox *self = toolbox_of(queue);
+    if (!self)
+        return GW_OUT_OF_MEMORY();
+    uint32_t index = gw_map_get(&self->kernel_ids, key);
+    if (index != GW_NONE) {
+        *kernel = self->kernels.at[index];
+        return GW_OK;
+    }
+    gw_status status = function ? gw_kernel_from_function(queue->device, function, kernel)
+                                : gw_kernel_build(queue->device, source, name, options, kernel);
+    if (status != GW_OK)
+        return status;
+    if (!GW_PUSH(self->kernels, *kernel)) {
+        gw_kernel_release(*kernel);
+        return GW_OUT_OF_MEMORY();
+    }
+    gw_map_put(&self->kernel_ids, key, self->kernels.count - 1);
+    return GW_OK;
+}
+
+gw_status gw_kept_kernel(gw_queue *queue, const char *source, const char *name, const char *options,
+                         gw_kernel **kernel) {
+    /* Some OpenCL compilers print their warnings, which are of no use to our user. */
+    char quiet[256];
+    snprintf(quiet, sizeof quiet, "%s%s", options, queue->device->backend == &GW_OPENCL_BACKEND ? " -w" : "");
+    uint64_t key = gw_hash(options, strlen(options), gw_hash(name, strlen(name), (uintptr_t)source));
+    return find_kernel(queue, key, source, name, quiet, NULL, kernel);
+}
+
+gw_status gw_run_on_cpu(gw_queue *queue, gw_function function, const void *value, size_t bytes, size_t scratch_bytes) {
+    gw_kernel *kernel;
+    gw_buffer *scratch;
+    gw_status status = find_kernel(queue, (uintptr_t)function, NULL, NULL, NULL, function, &kernel);
+    if (status == GW_OK)
+        status = gw_scratch(queue, scratch_bytes, &scratch);
+    return status == GW_OK ? gw_launch(queue, kernel, &(gw_grid){.blocks = {1}},
+                                       (gw_argument[]){{NULL, value, bytes}, GW_BUFFER(scratch)}, 2)
+                           : status;
+}
+
+static uint64_t choice_key(const gw_device *device, const char *key, gw_path *path) {
+    char name[64];
+    uint64_t hash = gw_hash(device->name, strlen(device->name), (uint64_t)device->info.multiprocessors);
+    hash = gw_hash(key, strlen(key), gw_hash(device->driver, strlen(device->driver), hash));
+    snprintf(name, sizeof name, "choices/%016llx", (unsigned long long)hash);
+    if (path && !gw_cache_path(name, path))
+        path->text[0] = '\0';
+    return hash;
+}
+
+uint32_t gw_recall_choice(gw_queue *queue, const char *key, const char *const *names, size_t count) {
+    toolbox *self = toolbox_of(queue);
+    uint32_t index = self ? gw_map_get(&self->choices, choice_key(queue->device, key, NULL)) : GW_NONE;
+    if (index != GW_NONE || !self)
+        return index;
+    gw_path path;
+    size_t size;
+    uint64_t hash = choice_key(queue->device, key, &path);
+    char *stored = gw_read_file(path.text, 64, &size);
+    for (uint32_t i = 0; stored && i < count; i++)
+        if (strcmp(stored, names[i]) == 0)
+            gw_map_put(&self->choices, hash, index = i);
+    free(stored);
+    return index;
+}
+
+void gw_keep_choice(gw_queue *queue, const char *key, const char *name, uint32_t index) {
+    toolbox *self = toolbox_of(queue);
+    gw_path path;
+    uint64_t hash = choice_key(queue->device, key, &path);
+    if (self)
+        gw_map_put(&self->choices, hash, index);
+    if (*path.text)
+        gw_replace_file(path.text, name, strlen(name));
+}

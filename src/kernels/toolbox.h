@@ -1,0 +1,30 @@
+/* What a queue keeps for the kernels between calls. Its work runs in order, so one scratch buffer serves all of it. */
+#pragma once
+
+#include "device/backend.h"
+#include "kernels/problems.h"
+
+typedef enum { GW_TOOL_CUBLAS, GW_TOOL_FFT, GW_TOOLS } gw_tool_kind;
+
+/* Something of a vendor's library. It is released after the queue's work has ended. */
+typedef struct {
+    void *object;
+    void (*release)(void *object);
+} gw_tool;
+
+/* NULL without memory. */
+gw_tool *gw_tool_of(gw_queue *queue, gw_tool_kind kind);
+
+/* At least this large, and valid for the work that is queued until the next call. */
+gw_status gw_scratch(gw_queue *queue, size_t bytes, gw_buffer **buffer);
+
+/* The source must be a constant. */
+gw_status gw_kept_kernel(gw_queue *queue, const char *source, const char *name, const char *options,
+                         gw_kernel **kernel);
+
+/* Runs a function once on the CPU's queue. It gets a copy of the value, and then the scratch memory. */
+gw_status gw_run_on_cpu(gw_queue *queue, gw_function function, const void *value, size_t bytes, size_t scratch_bytes);
+
+/* The index that was measured to be best for this key, or GW_NONE. It is kept for the queue, and on disk. */
+uint32_t gw_recall_choice(gw_queue *queue, const char *key, const char *const *names, size_t count);
+void gw_keep_choice(gw_queue *queue, const char *key, const char *name, uint32_t index);

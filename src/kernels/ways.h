@@ -1,0 +1,23 @@
+/* The ways in which a product can be done. Each gives GW_ERROR_UNAVAILABLE, before it queues anything, if it cannot. */
+#pragma once
+
+#include "kernels/toolbox.h"
+
+gw_status gw_product_on_cpu(gw_queue *queue, const gw_product *product);
+gw_status gw_sweep_on_cpu(gw_queue *queue, const gw_sweep *sweep, bool multiplies);
+
+/* Our kernels for OpenCL and CUDA. The first is for a driver on the CPU; the others have tiles of this many results. */
+gw_status gw_product_by_vectors(gw_queue *queue, const gw_product *product);
+gw_status gw_product_by_tiles(gw_queue *queue, const gw_product *product, size_t tile);
+gw_status gw_gemv_by_blocks(gw_queue *queue, const gw_product *product);
+
+/* C = alpha times the sum of the slices, plus beta C. A slice is m by n and row-major, with rows `pitch` apart. */
+gw_status gw_add_slices(gw_queue *queue, const gw_product *product, gw_buffer *sums, size_t slices, size_t pitch,
+                        size_t slice_pitch);
+
+/* How many slices of the long dimension give about `wanted` blocks, when each slice has `blocks`. */
+size_t gw_slice_count(const gw_device *device, const gw_product *product, size_t blocks, size_t wanted,
+                      size_t least_depth);
+
+/* The threads of a block on this device: a power of two, up to 256. */
+size_t gw_block_size(const gw_device *device);
