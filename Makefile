@@ -30,6 +30,7 @@ bench: all
 	cmake --build "$(BUILD)" --target forecast_model
 	for name in overhead report_speed many_ranks prediction forecast; do python3 -B bench/$$name.py "$(BUILD)" || exit 1; done
 	unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE; "$(BUILD)/bench/timer"; "$(BUILD)/bench/ceilings"
+	python3 -B bench/kernels.py "$(BUILD)"
 
 cuda-examples: all
 	cmake --build "$(BUILD)" -j $(JOBS) --target cuda_examples

@@ -138,7 +138,13 @@ class Checks:
 
     def on_cuda(self) -> Iterator[tuple[str, Callable[[], Outcome]]]:
         yield "probe", self.probe
-        for path in "tests/test_conformance", "bench/timer", "bench/ceilings":
+        for path in (
+            "tests/test_conformance",
+            "tests/test_products",
+            "tests/test_sweeps",
+            "bench/timer",
+            "bench/ceilings",
+        ):
             yield path, partial(self.program, path, "cuda:0")
         for how in "plain", "graph", "fork", "reset", "_exit", "kill":
             yield f"launches: {how}", partial(self.launches, how)

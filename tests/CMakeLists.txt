@@ -4,7 +4,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
 
 add_library(timeline STATIC unit/timeline.c)
-target_link_libraries(timeline PUBLIC library core PkgConfig::CMOCKA)
+target_link_libraries(timeline PUBLIC probes core PkgConfig::CMOCKA)
 file(GLOB units CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source ${units})
   cmake_path(GET source STEM name)

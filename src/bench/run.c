@@ -12,6 +12,7 @@ typedef struct {
     gw_stage stage;
     gw_bench_device *result;
     int contenders[GW_MAX_CONTENDERS]; /* The stage's numbers for those that take part. */
+    gw_rig rig;
     gw_prober prober;
     gw_probe_result probed;
     double (*floors)[GW_ROUNDS];
@@ -33,20 +34,31 @@ static void let_threads_rest(void) {
     }
 }
 
-static gw_status best_time(gw_queue *queue, gw_timed run, gw_stage *stage, int64_t budget, double *best) {
-    int64_t ns;
-    gw_status status = gw_bracket(queue, run, stage, &ns, NULL, NULL);
-    if (status == GW_OK && ns < GW_MS) {
-        gw_timing timing;
-        status = gw_time(queue, run, stage, &(gw_timer_options){.limit_ns = budget / 4}, &timing);
-        *best = timing.min_ns;
-        return status;
-    }
-    *best = (double)ns;
-    for (int64_t spent = ns; status == GW_OK && spent < budget; spent += ns) {
-        status = gw_bracket(queue, run, stage, &ns, NULL, NULL);
+/* Data that is only a few times the cache would partly stay there from one run to the next, and seem to beat the
+ * memory. */
+static bool needs_cold_start(const gw_stage *stage, const gw_workload *workload) {
+    int64_t cache = stage->device->info.cache_bytes;
+    return workload->job.work.bytes > cache && workload->job.work.bytes / 8 < cache;
+}
+
+/* Without a queue it times the copies. */
+static gw_status best_time(runner *self, gw_queue *queue, gw_timed run, int64_t budget, double *best) {
+    gw_stage *stage = &self->stage;
+    bool cold = queue && needs_cold_start(stage, stage->workload);
+    gw_status status = cold && !self->rig.device ? gw_rig_open(queue, true, &self->rig) : GW_OK;
+    int64_t until = gw_monotonic_ns() + budget, ns = 0;
+    *best = INFINITY;
+    while (status == GW_OK && (*best == INFINITY || (gw_monotonic_ns() < until && ns >= GW_MS))) {
+        status = cold ? gw_rig_evict(&self->rig) : GW_OK;
+        if (status == GW_OK)
+            status = gw_bracket(queue, run, stage, &ns, NULL, NULL);
         *best = fmin(*best, (double)ns);
     }
+    if (status != GW_OK || ns >= GW_MS)
+        return status;
+    gw_timing timing;
+    status = gw_time(queue, run, stage, &(gw_timer_options){.limit_ns = budget / 4, .cold = cold}, &timing);
+    *best = timing.min_ns;
     return status;
 }
 
@@ -131,14 +143,14 @@ static gw_status run_round(const gw_bench *bench, runner *self, int round) {
     for (size_t i = 0;
          round == 0 && stage->device->backend != &GW_CPU_BACKEND && i < bench->point_count && status == GW_OK; i++) {
         stage->workload = &bench->points[i];
-        status = best_time(NULL, gw_stage_copy, stage, budget, &self->result->at[i].copy_ns);
+        status = best_time(self, NULL, gw_stage_copy, budget, &self->result->at[i].copy_ns);
     }
     for (size_t contender = self->result->contender_count; contender-- > 0 && status == GW_OK;) {
         let_threads_rest();
         stage->contender = self->contenders[contender];
         for (size_t i = 0; i < bench->point_count && status == GW_OK; i++) {
             stage->workload = &bench->points[i];
-            status = best_time(stage->queue, gw_stage_run, stage, budget,
+            status = best_time(self, stage->queue, gw_stage_run, budget,
                                &self->result->at[i].scores[contender].rounds[round]);
         }
     }
@@ -160,6 +172,7 @@ gw_status gw_run_bench(gw_bench *bench, const char *const *ids, size_t count,
     for (runner *each = runners; runners && each < runners + count; each++) {
         if (status == GW_OK)
             gw_score_device(bench, each->result, each->floors);
+        gw_rig_close(&each->rig);
         gw_buffer_release(each->prober.source);
         gw_buffer_release(each->prober.target);
         gw_stage_close(&each->stage);

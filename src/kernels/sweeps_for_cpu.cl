@@ -30,6 +30,18 @@ GW_KERNEL void multiply(__global ELEMENT *c, ulong c_offset, __global const ELEM
         c[i] = a[i] * b[i];
 }
 #else
+/* PoCL does shuffle2 word by word, but LLVM makes one instruction of each of these loops. */
+GW_FUNCTION uint16 choose(uint16 low, uint16 high, uint16 places) {
+#ifdef __clang__
+    uint16 first, second, within = places & 15;
+    _Pragma("unroll") for (int w = 0; w < 16; w++) first[w] = low[within[w]];
+    _Pragma("unroll") for (int w = 0; w < 16; w++) second[w] = high[within[w]];
+    return places < 16 ? first : second;
+#else
+    return shuffle2(low, high, places);
+#endif
+}
+
 GW_KERNEL void decimate(__global ELEMENT *out, ulong out_offset, __global const ELEMENT *in, ulong in_offset, ulong count,
                         ulong numerator, ulong denominator, ulong phase, ulong unused) {
     ulong i = (ulong)GW_BLOCK(0) * ITEMS, end = min(i + ITEMS, count), rest = phase + i % denominator * numerator;
@@ -50,7 +62,7 @@ GW_KERNEL void decimate(__global ELEMENT *out, ulong out_offset, __global const 
         line picked;
         if (numerator <= 2 * denominator && i + 3 * LINE <= count) {
             __global const uint *from = (__global const uint *)in;
-            picked.whole = shuffle2(vload16(0, from), vload16(1, from), words + (as_uint16(word_carry_from <= (uint)rest) & (uint)(16 / LINE)));
+            picked.whole = choose(vload16(0, from), vload16(1, from), words + (as_uint16(word_carry_from <= (uint)rest) & (uint)(16 / LINE)));
         } else {
             _Pragma("unroll") for (int j = 0; j < LINE; j++) picked.at[j] = in[places[j] + (rest >= carry_from[j])];
         }

@@ -86,6 +86,14 @@ class Case(unittest.TestCase):
         self.record(*command, **options)
         return self.report(self.saved)
 
+    def suite(self, name, device, environment):
+        """One of tests/library/."""
+        done = subprocess.run([BUILD / "tests" / name, device], env=environment, capture_output=True, timeout=800)
+        output = (done.stdout + done.stderr).decode()
+        self.assertEqual(done.returncode, 0, output)
+        self.assertIn("PASSED", output)
+        return output
+
     def assert_warns(self, report, words):
         self.assertIn(words, " ".join(report["warnings"]))
 

@@ -20,7 +20,9 @@ ANSWERS = {
     "98 ms": ["Kernels"],
     "50 of 500": ["91%", "counts as 2"],
     "half the CPU clock": ["With a CPU 0.5 times as fast"],
+    "faster than the CPU": ["With copies, .* is faster than .* crossover"],
     "13 GFLOP/s": ["51%", "25.5 GFLOP/s", "1/24"],
+    "208 to 209": ["209 .*FLOP/s", "(?i)step"],
     "100×": ["4.06 ms", "38×", "link"],
 }
 

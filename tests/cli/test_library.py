@@ -25,13 +25,6 @@ assert library.gw_buffer_host(buffer)[size.value - 1] == 7
 
 
 class Library(Case):
-    def suite(self, name, device, environment):
-        done = subprocess.run([BUILD / "tests" / name, device], env=environment, capture_output=True, timeout=800)
-        output = (done.stdout + done.stderr).decode()
-        self.assertEqual(done.returncode, 0, output)
-        self.assertIn("PASSED", output)
-        return output
-
     def test_cpu(self):
         self.suite("test_timer", "cpu", None)
         for threads in 1, 3:

@@ -17,14 +17,20 @@ def compile_with_nvrtc(source, options, *capabilities, **environment):
 class Nvrtc(Case):
     def test_every_kernel_compiles(self):
         environment = with_emulator(EMULATOR_KEEPS=self.folder, GPUWHY_CACHE=self.folder / "cache")
-        for program in "probe_steps", "test_conformance":
+        for program in "probe_steps", "test_conformance", "test_products", "test_sweeps":
             subprocess.run([BUILD / "tests" / program, "cuda:0"], env=environment, capture_output=True, check=True)
         sources = {path: path.read_text() for path in self.folder.glob("*.cu")}
         for ours in (ROOT / "src").rglob("*.cl"):
-            self.assertTrue(any(ours.read_text() in text for text in sources.values()), ours)
-        for path in sources:
-            done = compile_with_nvrtc(path, path.with_suffix(".options").read_text(), *CAPABILITIES)
-            self.assertEqual(done.stdout.split(), ["cubin"] * len(CAPABILITIES), done.stderr)
+            self.assertTrue(
+                ours.stem.endswith("_for_cpu") or any(ours.read_text() in text for text in sources.values()), ours
+            )
+        seen = set()
+        for turn, (path, text) in enumerate(sorted(sources.items())):
+            # Each source meets every architecture, and each further set of its options one.
+            capabilities = [CAPABILITIES[turn % len(CAPABILITIES)]] if text in seen else CAPABILITIES
+            seen.add(text)
+            done = compile_with_nvrtc(path, path.with_suffix(".options").read_text(), *capabilities)
+            self.assertEqual(done.stdout.split(), ["cubin"] * len(capabilities), done.stderr)
 
     def test_logs_and_other_architectures(self):
         good, bad = self.write('extern "C" __global__ void f() {}', "good.cu"), self.write("\nvoid misspelt(", "bad.cu")

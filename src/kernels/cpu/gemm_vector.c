@@ -16,10 +16,7 @@ enum {
                                       : 4,
     STRIP_PANELS = GW_VECTOR_BYTES > 16 ? 3 : 8 / TILE_ROWS,
     STRIP = STRIP_PANELS * LANES,
-#ifndef KC
-#define KC 128
-#endif
-    CHUNK = KC * (GW_VECTOR_BYTES == 64 ? 1 : 2),
+    CHUNK = GW_VECTOR_BYTES == 64 ? 128 : 256,
     PITCH = CHUNK +
             CACHE_LINE / GW_VECTOR_BYTES, /* Not a power of two, or all panels would share a few sets of the cache. */
     TURN = 4,
@@ -65,14 +62,35 @@ INLINE void add_tile(chunk *self, const real *left, vector *totals, size_t rows,
 }
 
 /* Each size of tile gets a loop of its own, with its sums in registers. */
+INLINE void add_tile_of_width(chunk *self, const real *left, vector *totals, size_t rows, size_t panels) {
+#define HEIGHT(count)                                                                                                  \
+    case count:                                                                                                        \
+        if ((count) <= TILE_ROWS)                                                                                      \
+            add_tile(self, left, totals, count, panels);                                                               \
+        break
+    switch (rows) {
+        HEIGHT(1);
+        HEIGHT(2);
+        HEIGHT(3);
+        HEIGHT(4);
+        HEIGHT(5);
+        HEIGHT(6);
+        HEIGHT(7);
+        HEIGHT(8);
+    default: break;
+    }
+}
+
 static __attribute__((noinline)) void add_any_tile(chunk *self, const real *left, vector *totals, size_t rows,
                                                    size_t panels) {
-    UNROLLED for (size_t r = TILE_ROWS; r > 0; r--) UNROLLED for (size_t p = STRIP_PANELS; p > 0; p--) {
-        if (r == rows && p == panels) {
-            add_tile(self, left, totals, r, p);
-            return;
-        }
-    }
+    if (panels == STRIP_PANELS)
+        add_tile_of_width(self, left, totals, rows, STRIP_PANELS);
+    else if (panels == 1)
+        add_tile_of_width(self, left, totals, rows, 1);
+    else if (panels == 2 && STRIP_PANELS > 2)
+        add_tile_of_width(self, left, totals, rows, 2);
+    else if (STRIP_PANELS > 3)
+        add_tile_of_width(self, left, totals, rows, 3);
 }
 
 static bool is_triangle(const gw_product *product) {

@@ -38,9 +38,17 @@ void gw_cpu_run_product(const gw_cpu_plan *plan) {
         gw_run_tasks(sums > 20000 ? tasks : 1, tasks, finish, (void *)plan);
 }
 
+/* The bounds are where OpenBLAS 0.3.34 draws level. It has special code for small GEMMs, and blocks wide ones better.
+ */
 bool gw_cpu_wins(const gw_product *product, int vector_bytes) {
-    size_t width = gw_most(product->m, product->n);
+    size_t width = gw_most(product->m, product->n), widest = vector_bytes == 64 ? 700
+                                                             : vector_bytes == 32
+                                                                 ? (product->form == GW_FORM_SYRK ? 600 : 256)
+                                                                 : 0;
     if (product->form == GW_FORM_GEMV || product->k == 0)
-        return true;
-    return vector_bytes > 16 && width < 1000 && product->k >= 1000 && product->k >= 4 * width;
+        return product->k == 0 || product->k >= 16;
+    if (product->form == GW_FORM_SYRK)
+        return width <= widest * (product->wide ? 2 : 3) / 2 && product->k >= 200;
+    return width <= widest && gw_least(product->m, product->n) >= (width > 64 ? 4 : 2) &&
+           product->k >= gw_most(1000, 4 * width) && (double)(product->m * product->n) * (double)product->k > 2e6;
 }

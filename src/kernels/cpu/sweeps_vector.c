@@ -55,21 +55,34 @@ INLINE void advance(place *at, place stride, uint64_t denominator) {
     at->rest -= carry ? denominator : 0;
 }
 
-INLINE void pick_of_size(const gw_sweep *sweep, size_t begin, size_t end, size_t size) {
-    const char *in = sweep->a.host;
-    char *out = sweep->c.host;
-    place at = place_of(sweep, begin), stride = stride_of(sweep, 1);
-    for (uint64_t i = begin, denominator = sweep->denominator; i < end; i++, advance(&at, stride, denominator))
-        memcpy(out + i * size, in + at.index * size, size);
+static void pick(const gw_sweep *sweep, size_t begin, size_t end) {
+    for (size_t i = begin, size = sweep->element_bytes; i < end; i++)
+        memcpy((char *)sweep->c.host + i * size, (const char *)sweep->a.host + gw_source_index(sweep, i) * size, size);
 }
 
-static void pick(const gw_sweep *sweep, size_t begin, size_t end) {
-    if (sweep->element_bytes == 4)
-        pick_of_size(sweep, begin, end, 4);
-    else if (sweep->element_bytes == 8)
-        pick_of_size(sweep, begin, end, 8);
-    else
-        pick_of_size(sweep, begin, end, 16);
+/* Whole cache lines of results, in each of which a result's place is fixed but for a carry. Gives how many it has done.
+ */
+INLINE size_t pick_lines_of_size(const gw_sweep *sweep, size_t begin, size_t count, bool streams, size_t size) {
+    size_t each = 64 / size;
+    place at = place_of(sweep, begin), stride = stride_of(sweep, each), lanes[16];
+    for (size_t j = 0; j < each; j++)
+        lanes[j] = stride_of(sweep, j), lanes[j].rest = sweep->denominator - lanes[j].rest;
+    const char *in = sweep->a.host;
+    real *out = (real *)((char *)sweep->c.host + begin * size);
+    for (uint64_t line = 0, denominator = sweep->denominator; line < count / each;
+         line++, advance(&at, stride, denominator)) {
+        real picked[LINE];
+        UNROLLED for (size_t j = 0; j < each; j++) memcpy(
+            (char *)picked + j * size, in + (at.index + lanes[j].index + (at.rest >= lanes[j].rest)) * size, size);
+        UNROLLED for (size_t j = 0; j < LINE; j += LANES) put(out + line * LINE + j, load(picked + j), streams);
+    }
+    return count / each * each;
+}
+
+static size_t pick_lines(const gw_sweep *sweep, size_t begin, size_t count, bool streams) {
+    return sweep->element_bytes == 4   ? pick_lines_of_size(sweep, begin, count, streams, 4)
+           : sweep->element_bytes == 8 ? pick_lines_of_size(sweep, begin, count, streams, 8)
+                                       : pick_lines_of_size(sweep, begin, count, streams, 16);
 }
 
 #if GW_VECTOR_BYTES > 16
@@ -108,23 +121,24 @@ static size_t shuffle(const gw_sweep *sweep, size_t begin, size_t count, bool st
                 streams);
             advance(&at[s], stride, denominator);
         }
-    finish_streaming();
     return STREAMS * share;
 }
 #endif
 
 static void decimate(const gw_sweep *sweep, size_t begin, size_t end, bool streams) {
+    size_t size = sweep->element_bytes, to_line = -((uintptr_t)sweep->c.host + begin * size) % 64;
+    size_t done = gw_least(end, begin + to_line / size);
+    streams &= to_line % size == 0;
+    pick(sweep, begin, done);
 #if GW_VECTOR_BYTES > 16
     /* The last results are left out, so that no load passes the input's end. */
-    size_t size = sweep->element_bytes, to_line = -((uintptr_t)sweep->c.host + begin * size) % 64;
-    size_t safe = gw_least(end, sweep->count - gw_least(sweep->count, 2 * WORDS)), start = begin + to_line / size;
-    if (sweep->numerator <= 2 * sweep->denominator && start < safe) {
-        pick(sweep, begin, start);
-        begin = start + shuffle(sweep, start, safe - start, streams && to_line % size == 0);
-    }
+    size_t safe = gw_least(end, sweep->count - gw_least(sweep->count, 2 * WORDS));
+    if (sweep->numerator <= 2 * sweep->denominator && done < safe)
+        done += shuffle(sweep, done, safe - done, streams);
 #endif
-    (void)streams;
-    pick(sweep, begin, end);
+    done += pick_lines(sweep, done, end - done, streams);
+    pick(sweep, done, end);
+    finish_streaming();
 }
 
 const gw_cpu_sweeps GW_VARIANT(GW_CPU_SWEEPS) = {multiply, decimate};

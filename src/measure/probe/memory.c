@@ -20,8 +20,8 @@ gw_status gw_probe_memory_kernel(gw_prober *self, const char *name, gw_function 
                                  size_t *block) {
     int cpu = self->device->vector_bytes;
     char options[160];
-    snprintf(options, sizeof options, "-DWORDS=uint%d -DLENGTH=%d -DSTREAMS=4 -DITEMS=%d -DFIELDS=%d -DON_CPU=%d",
-             (cpu ? cpu : GPU_VECTOR) / 4, cpu ? GW_PROBE_CPU_BLOCK_BYTES / cpu : GPU_LENGTH,
+    snprintf(options, sizeof options, "-DWORDS=uint%d -DLENGTH=%d -DSTREAMS=%d -DITEMS=%d -DFIELDS=%d -DON_CPU=%d",
+             (cpu ? cpu : GPU_VECTOR) / 4, cpu ? GW_PROBE_CPU_BLOCK_BYTES / cpu : GPU_LENGTH, cpu ? 2 : GPU_LENGTH,
              cpu ? GW_PROBE_CPU_ITEMS : GPU_ITEMS, GW_PROBE_FIELDS, cpu != 0);
     gw_status status = gw_own_kernel(self->device, GW_TEXT_MEMORY, name, options, twin, kernel);
     *block = status == GW_OK ? gw_probe_block(*kernel) : 1;

@@ -47,14 +47,15 @@ static void run_divide(const gw_range *range, void *const *arguments) {
 }
 
 typedef uint32_t words __attribute__((vector_size(GW_VECTOR_BYTES)));
-enum { LENGTH = GW_PROBE_CPU_BLOCK_BYTES / GW_VECTOR_BYTES, LINE = 64 / GW_VECTOR_BYTES, STREAMS = 4 };
+enum { LENGTH = GW_PROBE_CPU_BLOCK_BYTES / GW_VECTOR_BYTES, LINE = 64 / GW_VECTOR_BYTES, STREAMS = 2 };
 
 static void count_if(bool met, void *found) {
     if (met)
         __atomic_fetch_add((uint32_t *)found, 1, __ATOMIC_RELAXED);
 }
 
-/* A core fetches ahead on several streams at once, and one alone does not use all its bandwidth. */
+/* A core fetches ahead on several streams at once, and one alone may not use all its bandwidth. More than two, at these
+ * distances, collide in the caches. */
 static void run_read(const gw_range *range, void *const *arguments) {
     for (size_t block = range->begin[0]; block < range->end[0]; block++) {
         const words *data = (const words *)arguments[0] + block * LENGTH;
