@@ -14,3 +14,6 @@ if(OpenMP_C_FOUND)
   target_compile_options(ceilings PRIVATE -O3 -ffp-contract=fast $<$<NOT:$<BOOL:${GPUWHY_STATIC}>>:-march=native>)
   target_link_libraries(ceilings PRIVATE probes OpenMP::OpenMP_C)
 endif()
+
+add_executable(streaming streaming.c)
+target_link_libraries(streaming PRIVATE library)

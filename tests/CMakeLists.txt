@@ -23,6 +23,8 @@ foreach(source ${suites})
   target_link_libraries(${name} PRIVATE harness)
 endforeach()
 
+target_link_options(test_stream PRIVATE
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=posix_memalign)
 add_executable(probe_steps library/probe_steps.c)
 target_link_libraries(probe_steps PRIVATE probes)
 

@@ -5,6 +5,7 @@
 #include <gpuwhy/device.h>
 #include <gpuwhy/kernels.h>
 #include <gpuwhy/status.h>
+#include <gpuwhy/stream.h>
 #include <gpuwhy/timer.h>
 
 #endif

@@ -19,6 +19,7 @@ typedef enum gw_status {
     GW_ERROR_UNAVAILABLE = 6, /* This machine or device lacks what was asked for. */
     GW_ERROR_BUILD = 7,       /* A kernel does not compile. The message holds the compiler's log. */
     GW_ERROR_DEVICE = 8,      /* The driver or the device failed. */
+    GW_ERROR_CANCELLED = 9,
 } gw_status;
 
 /* A few words for any status. Never NULL. */

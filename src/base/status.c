@@ -13,6 +13,7 @@ const char *gw_status_text(gw_status status) {
         [GW_ERROR_UNAVAILABLE] = "not available here",
         [GW_ERROR_BUILD] = "a kernel does not compile",
         [GW_ERROR_DEVICE] = "the device failed",
+        [GW_ERROR_CANCELLED] = "cancelled",
     };
     return (size_t)status < sizeof texts / sizeof *texts ? texts[status] : "unknown status";
 }

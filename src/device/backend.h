@@ -44,6 +44,10 @@ typedef struct gw_backend_table {
                       size_t bytes);
     gw_status (*fill)(gw_queue *queue, gw_buffer *to, size_t offset, unsigned char value, size_t bytes);
 
+    /* Optional, for where the host reaches a buffer only while it is mapped. Without a queue, mapping waits. */
+    gw_status (*map)(gw_queue *queue, gw_buffer *buffer, bool overwrites, void **host);
+    gw_status (*unmap)(gw_queue *queue, gw_buffer *buffer, void *host);
+
     /* These are NULL on the CPU. `compiler` names what else a binary depends on, besides the device and its driver.
      * `compile` hands over a binary for `load`, unless the driver gives none. */
     const char *dialect;
@@ -53,6 +57,8 @@ typedef struct gw_backend_table {
     void (*program_free)(gw_device *device, void *program);
     gw_status (*kernel_create)(gw_kernel *kernel, void *program);
     void (*kernel_free)(gw_kernel *kernel);
+    /* Optional. How many such blocks a multiprocessor holds, or GW_UNKNOWN. */
+    int64_t (*blocks_at_once)(gw_kernel *kernel, size_t block);
     /* The grid has no zeroes. */
     gw_status (*launch)(gw_queue *queue, gw_kernel *kernel, const gw_grid *grid, const gw_argument *arguments,
                         size_t count);
@@ -123,7 +129,9 @@ struct gw_kernel {
     char *name;
     void *native;
     gw_function function;
-    pthread_mutex_t lock; /* Arguments are set and the launch is queued under it. */
+    uint64_t source_key;      /* Of its source and options. */
+    size_t required_block[3]; /* If its source fixes that; or zeroes. */
+    pthread_mutex_t lock;     /* Arguments are set and the launch is queued under it. */
     /* Each may be GW_UNKNOWN. */
     int64_t parameters, max_block;
     int16_t parameter_bytes[GW_MAX_ARGUMENTS];

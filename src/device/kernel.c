@@ -1,6 +1,8 @@
 /* Kernels and launches. */
 #include "device/program.h"
 
+#include "base/hash.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +35,7 @@ gw_status gw_kernel_build(gw_device *device, const char *source, const char *nam
     gw_kernel *made = blank_kernel(device, name);
     if (!made)
         return GW_OUT_OF_MEMORY();
+    made->source_key = gw_hash(source, strlen(source), options ? gw_hash(options, strlen(options), 0) : 0);
     status = device->backend->kernel_create(made, program);
     if (status == GW_OK)
         *kernel = made;

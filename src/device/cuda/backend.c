@@ -134,6 +134,13 @@ static gw_status kernel_create(gw_kernel *kernel, void *program) {
     return status;
 }
 
+static int64_t blocks_at_once(gw_kernel *kernel, size_t block) {
+    int blocks = 0;
+    int code = GW_CU_CODE(kernel->device,
+                          gw_cuda.OccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel->native, (int)block, 0));
+    return code == 0 ? blocks : GW_UNKNOWN;
+}
+
 static gw_status launch(gw_queue *queue, gw_kernel *kernel, const gw_grid *grid, const gw_argument *arguments,
                         size_t count) {
     const size_t *blocks = grid->blocks, *threads = grid->threads;
@@ -199,6 +206,7 @@ const gw_backend_table GW_CUDA_BACKEND = {
     .load = load,
     .program_free = program_free,
     .kernel_create = kernel_create,
+    .blocks_at_once = blocks_at_once,
     .launch = launch,
     .event_record = event_record,
     .event_query = event_query,

@@ -35,6 +35,7 @@
     F(ModuleUnload, (void *module))                                                                                    \
     F(ModuleGetFunction, (void **function, void *module, const char *name))                                            \
     F(FuncGetAttribute, (int *value, int which, void *function))                                                       \
+    F(OccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, void *function, int block, size_t shared))               \
     F(LaunchKernel, (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,              \
                      unsigned block_y, unsigned block_z, unsigned shared, void *stream, void **arguments, void **extra)) \
     F(EventCreate, (void **event, unsigned flags))                                                                     \

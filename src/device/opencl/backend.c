@@ -128,6 +128,18 @@ static gw_status copy(gw_queue *queue, gw_buffer *to, size_t to_offset, const gw
                                          to_offset, bytes, 0, NULL, NULL));
 }
 
+static gw_status map(gw_queue *queue, gw_buffer *buffer, bool overwrites, void **host) {
+    cl_int code;
+    *host = gw_opencl.EnqueueMapBuffer(queue ? queue->native : buffer->device->helper, buffer->native, !queue,
+                                       overwrites ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_READ, 0, buffer->bytes, 0,
+                                       NULL, NULL, &code);
+    return gw_opencl_status(is_full(code) ? CL_MEM_OBJECT_ALLOCATION_FAILURE : code, "clEnqueueMapBuffer");
+}
+
+static gw_status unmap(gw_queue *queue, gw_buffer *buffer, void *host) {
+    return GW_CL(EnqueueUnmapMemObject, queue->native, buffer->native, host, 0, NULL, NULL);
+}
+
 /* Drivers fill one pattern at a time, so the widest that fits is the fastest. */
 static gw_status fill(gw_queue *queue, gw_buffer *to, size_t offset, unsigned char value, size_t bytes) {
     _Alignas(16) unsigned char pattern[16];
@@ -215,6 +227,8 @@ const gw_backend_table GW_OPENCL_BACKEND = {
     .download = download,
     .copy = copy,
     .fill = fill,
+    .map = map,
+    .unmap = unmap,
     .dialect = GW_OPENCL_DIALECT,
     .compiler = gw_opencl_compiler,
     .compile = gw_opencl_compile,

@@ -112,6 +112,8 @@ gw_status gw_opencl_kernel_create(gw_kernel *kernel, void *program) {
     if (gw_opencl.GetKernelWorkGroupInfo(kernel->native, kernel->device->native, CL_KERNEL_WORK_GROUP_SIZE,
                                          sizeof block, &block, NULL) == CL_SUCCESS)
         kernel->max_block = (int64_t)block;
+    gw_opencl.GetKernelWorkGroupInfo(kernel->native, kernel->device->native, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                     sizeof kernel->required_block, kernel->required_block, NULL);
     /* NVIDIA's driver reports 256 for every kernel, but runs larger blocks. */
     if (kernel->device->info.capability_major > 0)
         kernel->max_block = kernel->device->info.max_block;

@@ -5,6 +5,7 @@
 #include "emulated.h"
 
 #include "device/cpu/worker.h"
+#include "model/occupancy.h"
 
 #include <cuda.h>
 #include <dlfcn.h>
@@ -316,6 +317,16 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction function) {
     *value = 1024;
     return function && which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+/* EMULATOR_SHARED gives every kernel this many bytes of shared memory. */
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int block, size_t shared) {
+    NEEDS_CONTEXT();
+    const char *own = getenv("EMULATOR_SHARED");
+    *blocks = gw_occupancy_of(gw_architecture_of(8, 0),
+                              (gw_resources){block, 32, (int64_t)shared + (own ? strtol(own, NULL, 10) : 0)})
+                  .blocks;
+    return function ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *bytes) {
