@@ -24,8 +24,8 @@ void gw_stage_close(gw_stage *stage);
 const char *gw_contender_name(const gw_stage *stage, int contender);
 
 /* These are gw_timed, with a stage for their context. */
-gw_status gw_stage_run(gw_queue *queue, void *stage);
-gw_status gw_stage_copy(gw_queue *queue, void *stage);
+gw_status gw_stage_run(gw_queue *queue, void *context);
+gw_status gw_stage_copy(gw_queue *unused, void *context);
 
 /* Runs it once, and compares some of its results with their definition. */
 gw_status gw_stage_check(gw_stage *stage, bool *right);

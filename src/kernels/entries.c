@@ -27,8 +27,8 @@ static gw_status check_type(const gw_queue *queue, gw_type type, gw_type first, 
 
 static gw_status check_matrix(const gw_queue *queue, gw_type type, const char *name, const gw_matrix *matrix,
                               checked *result) {
-    if (!matrix || (unsigned)matrix->layout > GW_COLUMN_MAJOR)
-        return GW_REFUSE(GW_ERROR_ARGUMENT, "%s is NULL, or its layout is invalid", name);
+    if (!matrix || !matrix->buffer || (unsigned)matrix->layout > GW_COLUMN_MAJOR)
+        return GW_REFUSE(GW_ERROR_ARGUMENT, "%s or its buffer is NULL, or its layout is invalid", name);
     bool by_column = matrix->layout == GW_COLUMN_MAJOR;
     size_t run = by_column ? matrix->rows : matrix->columns, runs = by_column ? matrix->columns : matrix->rows;
     size_t leading = matrix->leading ? matrix->leading : gw_most(run, 1), size = bytes_of(type), extent = 0, start;

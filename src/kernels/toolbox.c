@@ -57,7 +57,7 @@ static gw_status find_kernel(gw_queue *queue, uint64_t key, const char *source, 
     if (!self)
         return GW_OUT_OF_MEMORY();
     uint32_t index = gw_map_get(&self->kernel_ids, key);
-    if (index != GW_NONE) {
+    if (index < self->kernels.count) {
         *kernel = self->kernels.at[index];
         return GW_OK;
     }
