@@ -63,9 +63,14 @@ void *gw_next_blas(gw_blas_symbol *symbol, void *caller) {
     for (size_t i = 0; i < GW_COUNT(recent) && recent[i].symbol; i++)
         if (recent[i].symbol == symbol && recent[i].caller == caller)
             return recent[i].function;
-    if ((found = dlsym(RTLD_NEXT, symbol->name)))
-        return symbol->global = found;
     Dl_info object;
+    if ((found = dlsym(RTLD_NEXT, symbol->name))) {
+        /* The address is kept, so its library must outlive the program's dlclose. */
+        if (dladdr(found, &object))
+            (void)dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+        symbol->global = found;
+        return found;
+    }
     found = dladdr(caller, &object) ? defined_in(object.dli_fname, RTLD_NOLOAD, symbol->name) : NULL;
     found = found ? found : defined_anywhere(symbol->name);
     dlerror();

@@ -6,6 +6,8 @@
 #include "kernels/vendors/blas.h"
 
 #include <errno.h>
+#include <fenv.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +17,17 @@ static struct {
     int vector_bytes;
     size_t most_threads;
 } settings;
+
+static bool forked;
+
+static void after_fork(void) {
+    forked = true;
+}
+
+/* OpenMP's threads do not survive a fork, and the program may have started them long before its first product. */
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, after_fork);
+}
 
 /* Whoever has limited their BLAS's threads wants that limit here too. */
 static void read_settings(void) {
@@ -63,18 +76,30 @@ static bool restate(const gw_blas_request *call, gw_product *product) {
     return syrk || view_of(call->b, call->ldb, by_column == (call->op_b == GW_CBLAS_PLAIN), k, call->n, &product->b);
 }
 
+static bool has_nan(const gw_product *product) {
+    for (size_t i = 0; i < product->m; i++)
+        for (size_t j = 0; j < (product->form == GW_FORM_SYRK ? i + 1 : product->n); j++)
+            if (isnan(gw_element(&product->c, product->wide, i, j)))
+                return true;
+    return false;
+}
+
 static bool run(const gw_product *product) {
     if (product->m == 0 || product->n == 0 || (product->k == 0 && product->beta == 1))
         return true;
     gw_cpu_plan plan;
-    size_t bytes =
-        gw_cpu_plan_product(product, settings.vector_bytes, gw_least(gw_thread_count(), settings.most_threads), &plan);
+    size_t threads = forked ? 1 : gw_least(gw_thread_count(), settings.most_threads);
+    size_t bytes = gw_cpu_plan_product(product, settings.vector_bytes, threads, &plan);
     /* malloc keeps a block of this size for the next call, where an aligned allocation may not. */
     char *memory = malloc(bytes + 64);
     if (!memory)
         return false;
     plan.memory = memory + -(uintptr_t)memory % 64;
+    bool was_invalid = fetestexcept(FE_INVALID);
     gw_cpu_run_product(&plan);
+    /* The zeroes that fill up a vector make a NaN of an infinite input. It is never stored, but numpy would warn. */
+    if (!was_invalid && fetestexcept(FE_INVALID) && !has_nan(product))
+        feclearexcept(FE_INVALID);
     free(memory);
     return true;
 }

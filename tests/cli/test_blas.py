@@ -21,6 +21,37 @@ check(20001, 33), check(9001, 70, np.float32, "F"), check(20, 30)
 with multiprocessing.get_context("fork").Pool(1) as pool:
     pool.apply_async(check, (20003, 34)).get(60)
 """
+FORK_AFTER_OPENMP = """
+import ctypes, multiprocessing, numpy as np
+def total():
+    a = np.ones((20003, 34))
+    return (a.T @ a).sum()
+ctypes.CDLL("libgomp.so.1").GOMP_parallel(ctypes.CDLL(None).getpid, None, 2, 0)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply_async(total).get(30) == 20003 * 34 * 34
+"""
+INFINITY = """
+import numpy as np, warnings
+a = np.ones((300, 5))
+a[7, 2] = np.inf
+with np.errstate(all="raise"):
+    assert np.isinf(a.T @ a).sum() == 9
+a[7, 3] = 0
+with warnings.catch_warnings(record=True) as caught:
+    a.T @ a
+assert caught
+"""
+CLOSED = """
+import _ctypes, sys
+from ctypes import *
+blas = CDLL(sys.argv[1], RTLD_GLOBAL)
+for turn in range(2):
+    c = c_double()
+    CDLL(None).cblas_dsyrk(101, 121, 111, 1, 2, c_double(1), (c_double * 2)(3, 4), 2, c_double(0), byref(c), 1)
+    assert c.value == 25
+    if not turn:
+        _ctypes.dlclose(blas._handle)
+"""
 
 
 class DropIn(Case):
@@ -65,6 +96,16 @@ class DropIn(Case):
             self.assertIn(f"cblas_{call} is {'taken' if fast else 'passed on'}", log)
         self.assertIn("cblas_dsyrk with n=30 k=20 is passed on", log)
         self.assertNotIn("taken", self.run_with([sys.executable, "-c", NUMPY], GPUWHY_BLAS="never").stderr)
+
+    def test_a_fork_after_the_program_has_used_openmp(self):
+        self.run_with([sys.executable, "-c", FORK_AFTER_OPENMP], GPUWHY_BLAS="always", OMP_NUM_THREADS="2")
+
+    def test_numpy_warns_only_of_a_nan_that_it_gets(self):
+        self.run_with([sys.executable, "-c", INFINITY], GPUWHY_BLAS="always")
+
+    @unittest.skipUnless(REFERENCE.exists(), "libblas-test is not installed")
+    def test_the_next_blas_outlives_a_dlclose(self):
+        self.run_with([sys.executable, "-c", CLOSED, REFERENCE / "libblas.so.3"])
 
     @unittest.skipIf(ASAN or not shutil.which("cc"), "this links a program without sanitizers")
     def test_linked_first_and_alone(self):
