@@ -56,6 +56,11 @@ void gw_score_device(const gw_bench *bench, gw_bench_device *device, double (*fl
 /* The first point from which one of two devices stays ahead after the other has led, or GW_NONE. */
 uint32_t gw_crossover(const gw_bench *bench, size_t first, size_t second, bool with_copies);
 
+/* Whether a point is near enough to the one before it for a step between them to count. */
+static inline bool gw_has_close_neighbour(const gw_bench *bench, size_t point) {
+    return point > 0 && bench->values[point] - bench->values[point - 1] <= bench->values[point - 1] / 8;
+}
+
 static inline double gw_bench_time(const gw_outcome_at *outcome, size_t contender, bool with_copies) {
     return outcome->scores[contender].ns + (with_copies ? outcome->copy_ns : 0);
 }

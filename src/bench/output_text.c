@@ -4,6 +4,7 @@
 #include "base/units.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { PLOT_WIDTH = 44 };
 
@@ -54,6 +55,12 @@ static void write_table(const gw_page *page, const gw_bench *bench, const gw_ben
         fputs("With copies, the link binds instead: they take longer than the kernel.\n", page->out);
 }
 
+/* Of the last word, since cuBLAS takes part twice. */
+static char initial_of(const char *name) {
+    const char *space = strrchr(name, ' ');
+    return *(space ? space + 1 : name);
+}
+
 /* Ours is a bar, and each peer its initial. */
 static void write_bar(const gw_page *page, const gw_bench_device *device, const gw_workload *workload,
                       const gw_outcome_at *at, double most) {
@@ -62,7 +69,7 @@ static void write_bar(const gw_page *page, const gw_bench_device *device, const 
         char mark = 0;
         for (size_t i = 1; i < device->contender_count; i++)
             if (cell == (int)ceil(PLOT_WIDTH * rate_of(workload, at->scores[i].ns) / most))
-                mark = device->contenders[i][0];
+                mark = initial_of(device->contenders[i]);
         if (mark)
             fputc(mark, page->out);
         else
@@ -73,15 +80,17 @@ static void write_bar(const gw_page *page, const gw_bench_device *device, const 
 static void write_plot(const gw_page *page, const gw_bench *bench, const gw_bench_device *device) {
     double most = 0;
     int steps = 0;
+    bool comparable = false;
     for (size_t point = 0; point < bench->point_count; point++)
         for (size_t i = 0; i < device->contender_count; i++)
             most = fmax(most, rate_of(&bench->points[point], device->at[point].scores[i].ns));
     fprintf(page->out, "\n%11s     time          rate  █ %s", bench->swept, device->contenders[0]);
     for (size_t i = 1; i < device->contender_count; i++)
-        fprintf(page->out, "   %c %s", device->contenders[i][0], device->contenders[i]);
+        fprintf(page->out, "   %c %s", initial_of(device->contenders[i]), device->contenders[i]);
     fputc('\n', page->out);
     for (size_t point = 0; point < bench->point_count; point++) {
         const gw_outcome_at *at = &device->at[point];
+        comparable |= gw_has_close_neighbour(bench, point);
         gw_page_right(page, gw_count_words(bench->values[point]).text, 11);
         gw_page_right(page, gw_time_words(llround(at->scores[0].ns)).text, 9);
         gw_page_right(page, rate_words(&bench->points[point], at->scores[0].ns).text, 14);
@@ -91,10 +100,13 @@ static void write_plot(const gw_page *page, const gw_bench *bench, const gw_benc
                 fprintf(page->out, " ◀ %s %+.0f%%", device->contenders[i], 100 * at->scores[i].step), steps++;
         fputc('\n', page->out);
     }
-    fputs(steps ? "\n◀ marks a step in the time for each operation, beyond the noise. A new row of partly filled "
-                  "tiles\nis the usual cause.\n"
-                : "\nNo step between close neighbours exceeds 5% and the noise.\n",
+    fputs(steps ? "\n◀ marks a step in the time for each operation, beyond the noise.\n"
+          : comparable
+              ? "\nNo step between close neighbours exceeds 5% and the noise.\n"
+              : "\nThe points are too far apart to show steps: neighbours must be within an eighth of each other.\n",
           page->out);
+    if (steps && (bench->points->kind == GW_WORKLOAD_SYRK || bench->points->kind == GW_WORKLOAD_GEMM))
+        fputs("A new row of partly filled tiles is the usual cause.\n", page->out);
 }
 
 static void write_crossover(const gw_page *page, const gw_bench *bench, size_t other, bool with_copies) {

@@ -12,8 +12,6 @@ static double amount_of(const gw_workload *workload) {
 /* A step is over 5%, and in all rounds but one it has the same sign and at least half the size of that. */
 static double step_between(const gw_bench *bench, size_t point, const gw_score *before, const gw_score *after) {
     double changes[GW_ROUNDS];
-    if (bench->values[point] - bench->values[point - 1] > bench->values[point - 1] / 8)
-        return 0;
     for (int round = 0; round < GW_ROUNDS; round++)
         changes[round] = after->rounds[round] / amount_of(&bench->points[point]) /
                              (before->rounds[round] / amount_of(&bench->points[point - 1])) -
@@ -38,8 +36,10 @@ static double median_ratio(const gw_outcome_at *at, const double *dividends, con
 static gw_limit usual_bound(const gw_outcome_at *at) {
     int votes[GW_BOUND_LINK] = {0};
     gw_limit usual = at->bounds[0];
-    for (int round = 0; round < GW_ROUNDS; round++)
-        usual = ++votes[at->bounds[round]] > votes[usual] ? at->bounds[round] : usual;
+    for (int round = 0; round < GW_ROUNDS; round++) {
+        votes[at->bounds[round]]++;
+        usual = votes[at->bounds[round]] > votes[usual] ? at->bounds[round] : usual;
+    }
     return usual;
 }
 
@@ -56,7 +56,8 @@ void gw_score_device(const gw_bench *bench, gw_bench_device *device, double (*fl
             score->ns = median_ratio(NULL, score->rounds, NULL);
             score->share = at->bound ? median_ratio(at, floors[point], score->rounds) : -1;
             score->relative = median_ratio(NULL, score->rounds, at->scores[0].rounds);
-            score->step = point ? step_between(bench, point, &at[-1].scores[i], score) : 0;
+            score->step =
+                gw_has_close_neighbour(bench, point) ? step_between(bench, point, &at[-1].scores[i], score) : 0;
         }
     }
 }

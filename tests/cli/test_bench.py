@@ -37,6 +37,10 @@ class Bench(Case):
         self.assertTrue(all(each["time_with_copies_ns"] > each["time_ns"] for each in there))
         self.assertEqual([each["with_copies"] for each in result["crossovers"]], [False, True])
 
+    def test_a_coarse_sweep_does_not_claim_to_have_no_steps(self):
+        done = gpuwhy("bench", "multiply", "--sweep", "n=1k:2k:x2", "--device", "cpu", env=with_drivers())
+        self.assertIn(b"too far apart", done.stdout)
+
     def test_csv(self):
         done = gpuwhy(
             "bench",
