@@ -10,6 +10,8 @@ FLAGS = Path("/proc/cpuinfo").read_text().split()
 
 class Kernels(Case):
     def both(self, device, environment):
+        # clFFT deletes an object as its base class.
+        environment["ASAN_OPTIONS"] += ":new_delete_type_mismatch=0"
         for name in "test_products", "test_sweeps":
             self.suite(name, device, environment)
 
