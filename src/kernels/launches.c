@@ -22,6 +22,27 @@ size_t gw_block_size(const gw_device *device) {
     return block;
 }
 
+size_t gw_kernel_block_size(const gw_kernel *kernel) {
+    size_t block = gw_block_size(kernel->device);
+    while (kernel->max_block > 0 && (int64_t)block > kernel->max_block)
+        block /= 2;
+    return block;
+}
+
+/* Builds it with the largest BLOCK that it then allows. */
+static gw_status fitted_kernel(gw_queue *queue, const char *source, const char *name, const char *flags, size_t least,
+                               gw_kernel **kernel, size_t *block) {
+    for (*block = gw_block_size(queue->device); *block >= least; *block = gw_kernel_block_size(*kernel)) {
+        char all[sizeof(options) + 32];
+        snprintf(all, sizeof all, "%s -DBLOCK=%zu", flags, *block);
+        gw_status status = gw_kept_kernel(queue, source, name, all, kernel);
+        if (status != GW_OK || gw_kernel_block_size(*kernel) >= *block)
+            return status;
+    }
+    return GW_REFUSE(GW_ERROR_UNAVAILABLE, "%s needs blocks of %zu threads, which %s does not allow it", name, least,
+                     queue->device->id);
+}
+
 static size_t power_of_two(size_t at_least, size_t at_most) {
     size_t power = 1;
     while (power < at_least && power < at_most)
@@ -37,16 +58,18 @@ size_t gw_slice_count(const gw_device *device, const gw_product *product, size_t
     return gw_groups(product->k, gw_groups(product->k, gw_most(slices, 1)));
 }
 
-static gw_status sums_kernel(gw_queue *queue, const gw_product *product, const char *name, gw_kernel **kernel) {
-    options flags;
-    snprintf(flags.text, sizeof flags.text, "-DREAL=%s -DBLOCK=%zu", real_name(product), gw_block_size(queue->device));
-    return gw_kept_kernel(queue, GW_TEXT_SUMS, name, flags.text, kernel);
+static gw_status sums_kernel(gw_queue *queue, const gw_product *product, const char *name, gw_kernel **kernel,
+                             size_t *block) {
+    return fitted_kernel(queue, GW_TEXT_SUMS, name, product->wide ? "-DREAL=double" : "-DREAL=float", 1, kernel, block);
 }
 
 gw_status gw_add_slices(gw_queue *queue, const gw_product *product, gw_buffer *sums, size_t slices, size_t pitch,
                         size_t slice_pitch) {
-    size_t block = gw_block_size(queue->device), row_step = gw_row_step(&product->c),
-           column_step = gw_column_step(&product->c);
+    size_t block, row_step = gw_row_step(&product->c), column_step = gw_column_step(&product->c);
+    gw_kernel *kernel;
+    gw_status status = sums_kernel(queue, product, "add_slices", &kernel, &block);
+    if (status != GW_OK)
+        return status;
     uint32_t width = queue->device->vector_bytes ? 1 : (uint32_t)power_of_two(slices / 8, block / 8),
              triangle = product->form == GW_FORM_SYRK;
     float narrow[] = {(float)product->alpha, (float)product->beta};
@@ -67,32 +90,30 @@ gw_status gw_add_slices(gw_queue *queue, const gw_product *product, gw_buffer *s
                                      alpha,
                                      beta,
                                      GW_VALUE(width)};
-    gw_kernel *kernel;
-    gw_status status = sums_kernel(queue, product, "add_slices", &kernel);
     gw_grid grid = {{gw_groups(product->m * product->n, block / width)}, {block}};
-    return status == GW_OK ? gw_launch(queue, kernel, &grid, arguments, GW_COUNT(arguments)) : status;
+    return gw_launch(queue, kernel, &grid, arguments, GW_COUNT(arguments));
 }
 
 gw_status gw_product_by_tiles(gw_queue *queue, const gw_product *product, size_t tile) {
     const gw_device *device = queue->device;
-    size_t block = gw_block_size(device), down = gw_groups(product->m, tile), results = product->m * product->n;
+    size_t block, down = gw_groups(product->m, tile), results = product->m * product->n;
     size_t tiles = product->form == GW_FORM_SYRK ? down * (down + 1) / 2 : down * gw_groups(product->n, tile);
-    if (tile * tile / 16 > block)
-        return GW_REFUSE(GW_ERROR_UNAVAILABLE, "the blocks of %s are too small for tiles of %zu", device->id, tile);
+    options flags;
+    snprintf(flags.text, sizeof flags.text, "-DREAL=%s -DTILE=%zu -DTRIANGLE=%d -DA_BY_COLUMN=%d -DB_BY_COLUMN=%d",
+             real_name(product), tile, product->form == GW_FORM_SYRK, product->a.column_major, product->b.column_major);
+    gw_kernel *kernel;
+    gw_status status =
+        fitted_kernel(queue, GW_TEXT_TILES, "add_up_tiles", flags.text, tile * tile / 16, &kernel, &block);
+    if (status != GW_OK)
+        return status;
     /* Slices begin on whole steps of the kernel, which keeps column-major loads aligned. */
     size_t depth = 4 * block / tile,
            slices = gw_slice_count(device, product, tiles, 4 * (size_t)device->info.multiprocessors, 4 * depth);
     size_t slice_rows = gw_groups(gw_groups(product->k, slices), depth) * depth;
     slices = gw_groups(product->k, slice_rows);
-    options flags;
-    snprintf(flags.text, sizeof flags.text,
-             "-DREAL=%s -DTILE=%zu -DBLOCK=%zu -DTRIANGLE=%d -DA_BY_COLUMN=%d -DB_BY_COLUMN=%d", real_name(product),
-             tile, block, product->form == GW_FORM_SYRK, product->a.column_major, product->b.column_major);
-    gw_kernel *kernel;
     gw_buffer *sums;
-    gw_status status = gw_kept_kernel(queue, GW_TEXT_TILES, "add_up_tiles", flags.text, &kernel);
-    if (status != GW_OK ||
-        (status = gw_scratch(queue, slices * results * gw_real_bytes(product->wide), &sums)) != GW_OK)
+    status = gw_scratch(queue, slices * results * gw_real_bytes(product->wide), &sums);
+    if (status != GW_OK)
         return status;
     const gw_view *a = &product->a, *b = &product->b;
     const gw_argument arguments[] = {GW_BUFFER(sums),      GW_BUFFER(a->buffer), GW_VALUE(a->offset),
@@ -129,7 +150,11 @@ static const char *gemv_name(const gw_product *product) {
 }
 
 gw_status gw_gemv_by_blocks(gw_queue *queue, const gw_product *product) {
-    size_t block = gw_block_size(queue->device);
+    size_t block;
+    gw_kernel *kernel;
+    gw_status status = sums_kernel(queue, product, gemv_name(product), &kernel, &block);
+    if (status != GW_OK)
+        return status;
     size_t width = product->a.column_major ? power_of_two(product->k / 32 + 1, block)
                                            : block / power_of_two(product->m, gw_least(64, block));
     if (product->a.column_major)
@@ -137,10 +162,7 @@ gw_status gw_gemv_by_blocks(gw_queue *queue, const gw_product *product) {
     size_t blocks = gw_groups(product->m, block / width);
     size_t slices =
         gw_slice_count(queue->device, product, blocks, 64 * (size_t)queue->device->info.multiprocessors, 32 * width);
-    gw_kernel *kernel;
-    gw_status status = sums_kernel(queue, product, gemv_name(product), &kernel);
-    return status == GW_OK ? launch_gemv(queue, product, kernel, (gw_grid){{blocks, slices}, {block}}, (uint32_t)width)
-                           : status;
+    return launch_gemv(queue, product, kernel, (gw_grid){{blocks, slices}, {block}}, (uint32_t)width);
 }
 
 static gw_status gemm_by_vectors(gw_queue *queue, const gw_product *product, gw_kernel *kernel, size_t panel) {

@@ -104,8 +104,11 @@ static gw_status by_own_choice(gw_queue *queue, const gw_product *product, bool 
     gw_status status = own_only ? GW_OK : choose(queue, product, &way);
     if (status == GW_OK)
         status = on_gpu(queue, product, way);
-    /* The library that was chosen may have gone since. */
-    return status == GW_ERROR_UNAVAILABLE && way != plain ? on_gpu(queue, product, plain) : status;
+    /* The library that was chosen may have gone since, and a large tile may need more threads than it is allowed. */
+    for (uint32_t next = plain; status == GW_ERROR_UNAVAILABLE && next < VENDOR; next++)
+        if (next != way && (next == plain || product->form != GW_FORM_GEMV))
+            status = on_gpu(queue, product, next);
+    return status;
 }
 
 gw_status gw_queue_product(gw_queue *queue, const gw_product *product) {

@@ -22,10 +22,10 @@ static gw_status launch(gw_queue *queue, const gw_sweep *sweep, bool multiplies,
     gw_kernel *kernel;
     gw_status status = gw_kept_kernel(queue, on_cpu ? GW_TEXT_SWEEPS_FOR_CPU : GW_TEXT_SWEEPS,
                                       multiplies ? "multiply" : "decimate", options, &kernel);
-    size_t block = on_cpu ? 1 : gw_block_size(device);
-    return status == GW_OK ? gw_launch(queue, kernel, &(gw_grid){{gw_groups(sweep->count, block * items)}, {block}},
-                                       arguments, count)
-                           : status;
+    if (status != GW_OK)
+        return status;
+    size_t block = on_cpu ? 1 : gw_kernel_block_size(kernel);
+    return gw_launch(queue, kernel, &(gw_grid){{gw_groups(sweep->count, block * items)}, {block}}, arguments, count);
 }
 
 gw_status gw_queue_multiply(gw_queue *queue, const gw_sweep *sweep) {

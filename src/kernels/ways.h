@@ -21,3 +21,6 @@ size_t gw_slice_count(const gw_device *device, const gw_product *product, size_t
 
 /* The threads of a block on this device: a power of two, up to 256. */
 size_t gw_block_size(const gw_device *device);
+
+/* The same for a kernel, which may allow fewer if it needs many registers. */
+size_t gw_kernel_block_size(const gw_kernel *kernel);

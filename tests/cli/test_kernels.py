@@ -34,6 +34,11 @@ class Kernels(Case):
             "test_products", "opencl:0", with_drivers(TEST_AS_GPU=1, GPUWHY_KERNELS="vendor", TEST_FILTER="syrk")
         )
 
+    def test_kernels_that_allow_fewer_threads_than_the_device(self):
+        small = {"TEST_AS_GPU": 1, "TEST_CLAIM_LARGE_BLOCKS": 1, "POCL_MAX_WORK_GROUP_SIZE": 48}
+        for suite, test in ("test_products", "large_shapes"), ("test_sweeps", "multiply"):
+            self.suite(suite, "opencl:0", with_drivers(**small, GPUWHY_KERNELS="own", TEST_FILTER=test))
+
     @unittest.skipUnless(OCLGRIND.exists(), "Oclgrind is not installed")
     def test_oclgrind_finds_no_race(self):
         log, icd = self.folder / "log", self.write(str(OCLGRIND), "oclgrind.icd")

@@ -18,6 +18,9 @@ int open_device(void **state) {
     /* A driver on the CPU then gets the kernels that are meant for GPUs. */
     if (getenv("TEST_AS_GPU"))
         device->vector_bytes = 0;
+    /* With a driver's own limit lowered, kernels allow fewer threads than the device seems to. */
+    if (getenv("TEST_CLAIM_LARGE_BLOCKS"))
+        device->info.max_block = 1024;
     OK(gw_queue_create(device, &queue));
     return 0;
 }
