@@ -3,6 +3,7 @@ project(gpuwhy VERSION 0.1.0 LANGUAGES C)
 
 option(GPUWHY_WERROR "Treat warnings as errors" OFF)
 option(GPUWHY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(GPUWHY_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(GPUWHY_STATIC "Link the libraries that read files statically" OFF)
 option(GPUWHY_CUDA "Build the CUDA recorder, if CUDA's headers are found" ON)
 option(GPUWHY_TESTS "Build the tests, which need cmocka" OFF)
@@ -22,6 +23,10 @@ add_compile_options(-Wall -Wextra -Wshadow "$<$<COMPILE_LANGUAGE:C>:-Wstrict-pro
 if(GPUWHY_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(GPUWHY_SANITIZE_THREADS)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 include_directories(include src)
 

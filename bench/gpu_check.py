@@ -142,6 +142,8 @@ class Checks:
             "tests/test_conformance",
             "tests/test_products",
             "tests/test_sweeps",
+            "tests/test_launching",
+            "tests/test_stream",
             "bench/timer",
             "bench/ceilings",
         ):

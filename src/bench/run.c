@@ -115,6 +115,7 @@ static gw_status open_runner(const gw_bench *bench, const char *id, runner *self
 static gw_status measure_ceilings(const gw_bench *bench, runner *self, int round) {
     const gw_workload *first = bench->points;
     int units = first->job.precision, sweep = first->kind <= GW_WORKLOAD_GEMM ? GW_READ : GW_COPY;
+    let_threads_rest();
     self->probed.profile = gw_blank_profile(&self->stage.device->info);
     gw_status status = gw_probe_arithmetic(&self->prober, units);
     if (status == GW_OK && units == GW_F64 && first->job.kind == GW_JOB_PRODUCT)

@@ -54,7 +54,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
         gw_say(self, "%s takes %s with %s.%s", found.name, gw_time_words(found.ns).text,
                fault_of(self, found.example, gw_geometry_of(self->evidence->ratings, found.example)), found.others);
     finding->advice = "Use blocks of 128 or 256, round the global size up to a multiple of that, and have the threads "
-                      "beyond the end do nothing.";
+                      "beyond the end do nothing. libgpuwhy's gw_plan chooses such a grid for any device.";
     finding->guess = true;
     finding->unpriced = is_on_cpu(self, found.example);
     finding->notable = finding->unpriced && found.all_ns >= self->length / 20;

@@ -148,6 +148,8 @@ static const char *advice_for(search *found) {
         chunks == 1 ? gw_say(self, "Copy the next round's data while this one runs, %s.", means[self->api])
                     : gw_say(self, "If parts of the data can be processed apart, split each round into %s, %s.",
                              gw_counted(chunks, "chunk").text, means[self->api]);
+    if (self->api != GW_API_PYTORCH)
+        advice = gw_say(self, "%s libgpuwhy's gw_stream_run does this, and finds the chunk size.", advice);
     if (found->unhidden_ns <= found->hidden_ns)
         return advice;
     return gw_say(self,

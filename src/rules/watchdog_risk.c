@@ -41,7 +41,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
                                                     "drives a display."
                                                   : "Whether this device has a watchdog is unknown.");
     finding->advice = "Where a display is attached, split the kernel into launches of about 100 ms: Windows resets the "
-                      "GPU after 2 s by default.";
+                      "GPU after 2 s by default. libgpuwhy's gw_run_in_slices sizes them as it goes.";
     finding->notable = !exempt;
     return true;
 }

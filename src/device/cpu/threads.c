@@ -23,11 +23,17 @@ static const gw_symbol SYMBOLS[] = {
 };
 
 static runtime openmp;
-static bool usable;
+static bool usable, forked;
 
 /* The runtime's threads do not survive a fork, and it would wait for them for ever. */
 static void after_fork(void) {
     usable = false;
+    forked = true;
+}
+
+/* From the start, since the program may have used the runtime before we do. */
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, after_fork);
 }
 
 static void load(void) {
@@ -38,8 +44,7 @@ static void load(void) {
         library = dlopen("libomp.so", RTLD_NOW);
     if (known)
         sched_setaffinity(0, sizeof allowed, &allowed);
-    usable = library && !gw_load_symbols(library, SYMBOLS, GW_COUNT(SYMBOLS), &openmp) &&
-             pthread_atfork(NULL, NULL, after_fork) == 0;
+    usable = library && !gw_load_symbols(library, SYMBOLS, GW_COUNT(SYMBOLS), &openmp) && !forked;
 }
 
 size_t gw_thread_count(void) {

@@ -124,10 +124,49 @@ static void look_ahead(const gw_cpu_plan *plan, size_t row, size_t rows, gw_ahea
     ahead->pace = gw_groups(gw_lines_of(ahead->now) + gw_lines_of(ahead->then), gw_most(tiles, 1) * CHUNK / TURN + 1);
 }
 
+/* A few long columns need no packing: their sums are dot products, along which the vectors run. */
+enum { DOTS = GW_VECTOR_BYTES == 64 ? 4 : 3, DOT_DEPTH = 8192 / sizeof(real) };
+
+static bool suits_dots(const gw_product *product) {
+    return product->a.column_major && product->b.column_major &&
+           gw_most(product->m, product->n) <= gw_least(2 * DOTS, LANES);
+}
+
+/* A column beyond the last repeats that one, and is not counted. */
+static void add_dots(const gw_product *product, size_t row, size_t depth, size_t top, size_t side, vector *totals) {
+    const real *left[DOTS], *right[DOTS];
+    vector sums[DOTS][DOTS] = {0};
+    UNROLLED for (size_t i = 0; i < DOTS; i++) {
+        left[i] = (const real *)product->a.host + gw_least(top + i, product->m - 1) * product->a.leading + row;
+        right[i] = (const real *)product->b.host + gw_least(side + i, product->n - 1) * product->b.leading + row;
+    }
+    size_t r = 0;
+    for (; r + LANES <= depth; r += LANES)
+        UNROLLED for (size_t i = 0; i < DOTS; i++) UNROLLED for (size_t j = 0; j < DOTS; j++) sums[i][j] =
+            multiply_add(load(left[i] + r), load(right[j] + r), sums[i][j]);
+    UNROLLED for (size_t i = 0; i < DOTS; i++) UNROLLED for (size_t j = 0; j < DOTS; j++) {
+        if (top + i < product->m && side + j < product->n)
+            totals[(top + i) * STRIP_PANELS][side + j] += sum_of_lanes(
+                multiply_add(load_some(left[i] + r, depth - r), load_some(right[j] + r, depth - r), sums[i][j]));
+    }
+}
+
+static void add_up_dots(const gw_product *product, size_t begin, size_t end, vector *totals) {
+    memset(totals, 0, product->m * STRIP_PANELS * sizeof *totals);
+    for (size_t row = begin; row < end; row += DOT_DEPTH)
+        for (size_t top = 0; top < product->m; top += DOTS)
+            for (size_t side = 0; side < (is_triangle(product) ? top + 1 : product->n); side += DOTS)
+                add_dots(product, row, gw_least(DOT_DEPTH, end - row), top, side, totals);
+}
+
 static void add_up(const gw_cpu_plan *plan, size_t slice, size_t group) {
     const gw_product *product = &plan->product;
     size_t begin = gw_part_start(product->k, plan->slices, slice),
            end = gw_part_start(product->k, plan->slices, slice + 1);
+    if (suits_dots(product)) {
+        add_up_dots(product, begin, end, totals_of(plan, slice, 0));
+        return;
+    }
     vector *left =
         (vector *)((char *)gw_sums_of(plan, plan->slices) + (slice * plan->groups + group) * plan->task_bytes);
     vector *right = left + gw_groups(product->m, LANES) * PITCH;
