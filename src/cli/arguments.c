@@ -1,6 +1,7 @@
 /* One table of options, from which both parsing and help are made. */
 #include "cli/cli.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -37,7 +38,7 @@ static const struct {
     {TEXT(shared), GW_TAKES_LAUNCH, "shared", "BYTES", "the shared memory of a block"},
     {TEXT(capability), GW_TAKES_LAUNCH, "cc", "X.Y", "the compute capability, in place of a card"},
     {TEXT(multiprocessors), GW_TAKES_LAUNCH, "sms", "N", "the multiprocessors, in place of a card"},
-    {FORMAT, 0, "format", "text|json", "the form of the result (default text; bench also has csv)"},
+    {FORMAT, 0, "format", "FORMAT", "the form of the result (default text)"},
     {'o', GW_TAKES_OUTPUT, "output", "FILE", "write the result to this file (also -o)"},
     {FROM, GW_TAKES_WINDOW, "from", "TIME", "leave out what comes before, such as 1.5s or 200ms"},
     {TO, GW_TAKES_WINDOW, "to", "TIME", "leave out what comes after"},
@@ -58,12 +59,30 @@ static bool takes(const gw_verb *verb, size_t option) {
     return (verb->takes & OPTIONS[option].group) == OPTIONS[option].group;
 }
 
+static const struct {
+    const char *name;
+    unsigned group;
+} FORMATS[] = {
+    {"text", 0}, {"json", 0}, {"csv", GW_TAKES_BENCH}, {"html", GW_WRITES_HTML}, {"perfetto", GW_WRITES_PERFETTO}};
+
+static gw_words formats_of(const gw_verb *verb) {
+    gw_words list = {""};
+    for (size_t i = 0; i < GW_COUNT(FORMATS); i++)
+        if ((verb->takes & FORMATS[i].group) == FORMATS[i].group)
+            snprintf(list.text + strlen(list.text), sizeof list.text - strlen(list.text), "%s%s", i ? "|" : "",
+                     FORMATS[i].name);
+    return list;
+}
+
 static int print_help(const gw_verb *verb) {
     printf("Usage: gpuwhy %s %s\n\n%s\n\nOptions:\n", verb->name, verb->usage, verb->summary);
-    for (size_t i = 0; i < GW_COUNT(OPTIONS); i++)
+    gw_words formats = formats_of(verb);
+    for (size_t i = 0; i < GW_COUNT(OPTIONS); i++) {
+        const char *value = OPTIONS[i].code == FORMAT ? formats.text : OPTIONS[i].value;
         if (takes(verb, i))
-            printf("  --%s %-*s%s\n", OPTIONS[i].name, 20 - (int)strlen(OPTIONS[i].name),
-                   OPTIONS[i].value ? OPTIONS[i].value : "", OPTIONS[i].help);
+            printf("  --%s %-*s  %s\n", OPTIONS[i].name, 18 - (int)strlen(OPTIONS[i].name), value ? value : "",
+                   OPTIONS[i].help);
+    }
     printf("\nExample:\n  gpuwhy %s %s\n", verb->name, verb->example);
     return GW_EXIT_DONE;
 }
@@ -102,6 +121,37 @@ static int take_another(const gw_verb *verb, const char *text, gw_values *values
     return -1;
 }
 
+static int take_format(const gw_verb *verb, const char *text, gw_arguments *arguments) {
+    arguments->json = strcmp(text, "json") == 0;
+    arguments->csv = strcmp(text, "csv") == 0;
+    arguments->html = strcmp(text, "html") == 0;
+    arguments->perfetto = strcmp(text, "perfetto") == 0;
+    for (size_t i = 0; i < GW_COUNT(FORMATS); i++)
+        if (strcmp(text, FORMATS[i].name) == 0 && (verb->takes & FORMATS[i].group) == FORMATS[i].group)
+            return -1;
+    return gw_misuse(verb, "unknown format \"%s\": use %s", text, formats_of(verb).text);
+}
+
+/* `optopt` holds an unknown letter, the code of an option that was given a value in vain, or else 0. */
+static int refuse_option(const gw_verb *verb, const char *word) {
+    bool is_long = gw_starts_with(word, "--");
+    if (optopt >= FORMAT || (optopt == 'h' && is_long))
+        return gw_misuse(verb, "%.*s takes no value", (int)strcspn(word, "="), word);
+    if (optopt)
+        return gw_misuse(verb, "unknown option -%c; long options begin with two dashes", optopt);
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    gw_guess guess = {.typed = name};
+    for (size_t i = 0; i < GW_COUNT(OPTIONS); i++) {
+        if (takes(verb, i))
+            gw_consider(&guess, OPTIONS[i].name);
+        else if (strcmp(name, OPTIONS[i].name) == 0)
+            return gw_misuse(verb, "unknown option %s: it belongs to other verbs", word);
+    }
+    return guess.best ? gw_misuse(verb, "unknown option %s; did you mean --%s?", word, guess.best)
+                      : gw_misuse(verb, "unknown option %s", word);
+}
+
 static int take_option(const gw_verb *verb, int code, const char *word, gw_arguments *arguments) {
     if (code >= LISTS)
         return take_another(verb, optarg, (gw_values *)((char *)arguments + (code - LISTS)));
@@ -118,16 +168,9 @@ static int take_option(const gw_verb *verb, int code, const char *word, gw_argum
     case ALL: arguments->report.all = true; return -1;
     case FAIL_ON: return take_codes(verb, optarg, &arguments->fail_on);
     case HOST_SPEED: return take_speed(verb, optarg, &arguments->report.host_speed);
-    case FORMAT:
-        arguments->json = strcmp(optarg, "json") == 0;
-        arguments->csv = strcmp(optarg, "csv") == 0 && (verb->takes & GW_TAKES_BENCH);
-        return arguments->json || arguments->csv || strcmp(optarg, "text") == 0
-                   ? -1
-                   : gw_misuse(verb, "unknown format \"%s\": use text or json", optarg);
+    case FORMAT: return take_format(verb, optarg, arguments);
     case ':': return gw_misuse(verb, "%s needs a value", word);
-    default:
-        return optopt > 0 && optopt < FORMAT ? gw_misuse(verb, "unknown option -%c", optopt)
-                                             : gw_misuse(verb, "unknown option %s", word);
+    default: return refuse_option(verb, word);
     }
 }
 

@@ -22,7 +22,8 @@ enum {
     GW_TAKES_ESTIMATE = 2048,
     GW_TAKES_LAUNCH = 4096,
     GW_TAKES_BENCH = 8192,
-
+    GW_WRITES_HTML = 16384,
+    GW_WRITES_PERFETTO = 32768,
 };
 
 /* The values of an option that may be repeated. */
@@ -32,7 +33,7 @@ typedef struct {
 } gw_values;
 
 typedef struct {
-    bool json, csv, no_library_calls;
+    bool json, csv, html, perfetto, no_library_calls;
     const char *output, *save;
     const char *card, *bandwidth;
     const char *shape, *type, *batch, *step, *flops, *bytes, *time, *upload, *sweep, *layout;

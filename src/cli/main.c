@@ -1,6 +1,9 @@
 #include "cli/cli.h"
 
+#include "base/spelling.h"
+
 #include <string.h>
+#include <unistd.h>
 
 static const gw_verb *const VERBS[] = {&GW_RUN,   &GW_REPORT, &GW_DIFF,  &GW_PREDICT,  &GW_EXPLAIN,  &GW_DEVICES,
                                        &GW_PROBE, &GW_BENCH,  &GW_CARDS, &GW_ESTIMATE, &GW_OCCUPANCY};
@@ -12,10 +15,30 @@ static void print_overview(FILE *out) {
     fputs("  gpuwhy VERB --help\n  gpuwhy --version\n", out);
 }
 
+static int refuse_verb(const char *word) {
+    gw_guess guess = {.typed = word};
+    for (size_t i = 0; i < GW_COUNT(VERBS); i++)
+        gw_consider(&guess, VERBS[i]->name);
+    gw_consider(&guess, "--version");
+    gw_consider(&guess, "--help");
+    if (strcmp(word, "record") == 0 || strcmp(word, "profile") == 0 || strcmp(word, "trace") == 0)
+        guess.best = "run";
+    if (guess.best)
+        return gw_misuse(NULL, "unknown verb \"%s\"; did you mean %s?", word, guess.best);
+    if (access(word, F_OK) == 0)
+        return gw_misuse(NULL, "unknown verb \"%s\"; put \"report\" before a trace, or \"run --\" before a program",
+                         word);
+    return gw_misuse(NULL, "unknown verb \"%s\"", word);
+}
+
 int main(int count, char **words) {
     if (count < 2) {
         print_overview(stderr);
         return GW_EXIT_USAGE;
+    }
+    if (count == 3 && strcmp(words[1], "help") == 0) {
+        words[1] = words[2];
+        words[2] = "--help";
     }
     if (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0 || strcmp(words[1], "help") == 0) {
         print_overview(stdout);
@@ -33,5 +56,5 @@ int main(int count, char **words) {
         int status = gw_parse_arguments(VERBS[i], count - 1, words + 1, &arguments);
         return status >= 0 ? status : VERBS[i]->run(&arguments);
     }
-    return gw_misuse(NULL, "unknown verb \"%s\"", words[1]);
+    return refuse_verb(words[1]);
 }

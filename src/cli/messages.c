@@ -1,6 +1,7 @@
 /* Messages on standard error. */
 #include "cli/cli.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -51,9 +52,14 @@ int gw_misuse(const gw_verb *verb, const char *format, ...) {
 }
 
 int gw_unknown_code(const gw_verb *verb, const char *code, size_t length) {
-    char codes[600] = "";
-    for (uint32_t i = 0; i < GW_RULES; i++)
+    char codes[600] = "", typed[61], meant[80] = "";
+    snprintf(typed, sizeof typed, "%.*s", (int)gw_min((int64_t)length, 60), code);
+    gw_guess guess = {.typed = typed};
+    for (uint32_t i = 0; i < GW_RULES; i++) {
         snprintf(codes + strlen(codes), sizeof codes - strlen(codes), "%s%s", i ? ", " : "", gw_rule_code(i));
-    return gw_misuse(verb, "no finding has the code \"%.*s\"; the codes are %s", (int)gw_min((int64_t)length, 60), code,
-                     codes);
+        gw_consider(&guess, gw_rule_code(i));
+    }
+    if (guess.best)
+        snprintf(meant, sizeof meant, " (did you mean %s?)", guess.best);
+    return gw_misuse(verb, "no finding has the code \"%s\"%s; the codes are %s", typed, meant, codes);
 }

@@ -4,6 +4,7 @@
  * word in `needs`, and no word that the row lacks. So "RTX 3090 Ti" is never taken for an RTX 3090. */
 #include "model/card.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -215,21 +216,6 @@ size_t gw_match_cards(const char *name, const gw_properties *properties, gw_card
     return count;
 }
 
-static int edit_distance(const char *a, const char *b) {
-    int costs[64] = {0}, length = (int)strnlen(b, GW_COUNT(costs) - 1);
-    for (int j = 0; j <= length; j++)
-        costs[j] = j;
-    for (int i = 0; a[i] && i < 63; i++) {
-        int diagonal = costs[0]++;
-        for (int j = 1; j <= length; j++) {
-            int64_t best = gw_min(diagonal + (a[i] != b[j - 1]), gw_min(costs[j], costs[j - 1]) + 1);
-            diagonal = costs[j];
-            costs[j] = (int)best;
-        }
-    }
-    return costs[length];
-}
-
 static double model_number(const words *set) {
     return (double)strtol(set->text + strcspn(set->text, "0123456789"), NULL, 10);
 }
@@ -241,7 +227,8 @@ static int distance(const words *name, const row *cells) {
     double ours = model_number(name), theirs = model_number(&needed);
     if (ours > 0 && theirs > 0)
         return by_words + (int)(1000 * fmin(fabs(ours - theirs) / fmax(ours, theirs), 0.25));
-    return by_words + 100 * (int)gw_min(edit_distance(name->text, needed.text), edit_distance(name->text, own.text));
+    return by_words +
+           100 * (int)gw_min(gw_edit_distance(name->text, needed.text), gw_edit_distance(name->text, own.text));
 }
 
 static const char *caution(const words *name) {

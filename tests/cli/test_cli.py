@@ -47,6 +47,26 @@ class CommandLine(Case):
         ]:
             self.assert_refused(words, *arguments, status=2)
 
+    def test_mistyped_words_get_a_suggestion(self):
+        for words, arguments in [
+            ("did you mean report?", ["reprot"]),
+            ("did you mean devices?", ["device"]),
+            ("did you mean bench?", ["benchmark"]),
+            ("did you mean run?", ["record"]),
+            ("did you mean --version?", ["version"]),
+            ('put "report" before a trace', [self.write("{}")]),
+            ("did you mean --format?", ["report", "x", "--fromat=json"]),
+            ("did you mean --fail-on?", ["run", "--failon", "any", "--", "true"]),
+            ("belongs to other verbs", ["report", "x", "--save", "y"]),
+            ("--all takes no value", ["report", "x", "--all=yes"]),
+            ("two dashes", ["report", "x", "-format", "json"]),
+            ("use text|json", ["cards", "--format", "html"]),
+            ("did you mean needless-sync?", ["explain", "needles_sync"]),
+        ]:
+            self.assert_refused(words, *arguments, status=2)
+        self.assertNotIn(b"did you mean", subprocess.run([GPUWHY, "frobnicate"], capture_output=True).stderr)
+        self.assertEqual(gpuwhy("help", "diff").stdout, gpuwhy("diff", "--help").stdout)
+
     def test_help_and_version(self):
         self.assertIn(b"--range NAME", gpuwhy("report", "--help").stdout)
         self.assertRegex(gpuwhy("--version").stdout, rb"^gpuwhy \d+\.\d+\.\d+\nRecords .*OpenCL")
