@@ -81,10 +81,12 @@ bool open_draft(const program *self, draft *output) {
     if (exists && stat(self->in, &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
         return complain(self, "%s is the input, and is not overwritten", self->out);
     char folder[sizeof output->name];
-    snprintf(folder, sizeof folder, "%s", self->out);
+    if (!realpath(self->out, output->target))
+        snprintf(output->target, sizeof output->target, "%s", self->out);
+    snprintf(folder, sizeof folder, "%s", output->target);
     int fd = output->in_place ? -1 : open(dirname(folder), O_TMPFILE | O_WRONLY, 0666);
     if (fd < 0 && !output->in_place) {
-        snprintf(output->name, sizeof output->name, "%s.%d.partial", self->out, getpid());
+        snprintf(output->name, sizeof output->name, "%s.%d.partial", output->target, getpid());
         fd = open(output->name, O_CREAT | O_EXCL | O_WRONLY, 0666);
     }
     output->file = piped ? stdout : output->in_place ? fopen(self->out, "w") : fd < 0 ? NULL : fdopen(fd, "w");
@@ -98,10 +100,10 @@ bool close_draft(const program *self, draft *output, bool keep) {
     if (whole && !output->in_place && !*output->name) {
         char link[64];
         snprintf(link, sizeof link, "/proc/self/fd/%d", fileno(output->file));
-        snprintf(output->name, sizeof output->name, "%s.%d.partial", self->out, getpid());
+        snprintf(output->name, sizeof output->name, "%s.%d.partial", output->target, getpid());
         whole = linkat(AT_FDCWD, link, AT_FDCWD, output->name, AT_SYMLINK_FOLLOW) == 0;
     }
-    whole = fclose(output->file) == 0 && whole && (output->in_place || rename(output->name, self->out) == 0);
+    whole = fclose(output->file) == 0 && whole && (output->in_place || rename(output->name, output->target) == 0);
     if (keep && !whole)
         complain(self, "cannot write %s: %s", self->out, strerror(errno));
     if (!whole && *output->name)

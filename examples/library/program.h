@@ -25,7 +25,8 @@ bool run_stream(program *self, gw_stream stream, bool shows_progress);
 
 typedef struct {
     FILE *file;
-    char name[4200]; /* Empty while the file has none, or if it is written in place. */
+    char target[4096]; /* Where links lead. */
+    char name[4200];   /* Empty while the file has none, or if it is written in place. */
     bool in_place;
 } draft;
 

@@ -53,7 +53,7 @@ int main(int count, char **words) {
     self.in = strcmp(self.program.in, "-") == 0 ? stdin : fopen(self.program.in, "r");
     if (!self.in || fstat(fileno(self.in), &about) != 0)
         return !complain(&self.program, "cannot read %s: %s", self.program.in, strerror(errno));
-    bool sized = self.in != stdin && S_ISREG(about.st_mode) && about.st_size % SAMPLE_BYTES == 0;
+    bool sized = self.in != stdin && S_ISREG(about.st_mode) && about.st_size > 0 && about.st_size % SAMPLE_BYTES == 0;
     gw_stream_source source = {SAMPLE_BYTES, read_samples, &self};
     gw_stream_stage stages[] = {{decimate, NULL, SAMPLE_BYTES, .takes = 3, .gives = 2, .takes_rest = 1},
                                 {transform, &frame, SAMPLE_BYTES, .takes = frame, .gives = frame}};

@@ -18,17 +18,6 @@ static struct {
     size_t most_threads;
 } settings;
 
-static bool forked;
-
-static void after_fork(void) {
-    forked = true;
-}
-
-/* OpenMP's threads do not survive a fork, and the program may have started them long before its first product. */
-__attribute__((constructor)) static void watch_forks(void) {
-    pthread_atfork(NULL, NULL, after_fork);
-}
-
 /* Whoever has limited their BLAS's threads wants that limit here too. */
 static void read_settings(void) {
     static const char *const limits[] = {"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
@@ -88,7 +77,7 @@ static bool run(const gw_product *product) {
     if (product->m == 0 || product->n == 0 || (product->k == 0 && product->beta == 1))
         return true;
     gw_cpu_plan plan;
-    size_t threads = forked ? 1 : gw_least(gw_thread_count(), settings.most_threads);
+    size_t threads = gw_least(gw_thread_count(), settings.most_threads);
     size_t bytes = gw_cpu_plan_product(product, settings.vector_bytes, threads, &plan);
     /* malloc keeps a block of this size for the next call, where an aligned allocation may not. */
     char *memory = malloc(bytes + 64);

@@ -169,4 +169,7 @@ static inline gw_status gw_count_queued(gw_queue *queue, gw_status status) {
     return status;
 }
 
+/* An event that never launches a kernel, and whose time may therefore be rough or unavailable. */
+gw_status gw_event_mark(gw_queue *queue, gw_event **event);
+
 #define GW_NULL_ARGUMENT() GW_REFUSE(GW_ERROR_ARGUMENT, "%s was given NULL", __func__)

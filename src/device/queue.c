@@ -90,7 +90,7 @@ gw_status gw_queue_wait(gw_queue *queue, gw_event *event) {
     return gw_count_queued(queue, queue->device->backend->queue_wait(queue, event));
 }
 
-gw_status gw_event_record(gw_queue *queue, gw_event **event) {
+static gw_status record(gw_queue *queue, bool timed, gw_event **event) {
     if (event)
         *event = NULL;
     if (!queue || !event)
@@ -98,7 +98,9 @@ gw_status gw_event_record(gw_queue *queue, gw_event **event) {
     gw_event *made = malloc(sizeof *made);
     if (!made)
         return GW_OUT_OF_MEMORY();
-    gw_status status = gw_count_queued(queue, queue->device->backend->event_record(queue, &made->native));
+    const gw_backend_table *backend = queue->device->backend;
+    gw_status status = gw_count_queued(
+        queue, (timed || !backend->fence_record ? backend->event_record : backend->fence_record)(queue, &made->native));
     if (status != GW_OK) {
         free(made);
         return status;
@@ -106,6 +108,14 @@ gw_status gw_event_record(gw_queue *queue, gw_event **event) {
     made->device = gw_device_retain(queue->device);
     *event = made;
     return GW_OK;
+}
+
+gw_status gw_event_record(gw_queue *queue, gw_event **event) {
+    return record(queue, true, event);
+}
+
+gw_status gw_event_mark(gw_queue *queue, gw_event **event) {
+    return record(queue, false, event);
 }
 
 gw_status gw_event_query(gw_event *event, int *reached) {

@@ -91,18 +91,32 @@ static void empty_between(gw_lane *lane) {
     lane->between_capacity = 0;
 }
 
+static void finish_queues(gw_lane *lane) {
+    for (size_t i = 0; i < GW_COUNT(lane->queues); i++)
+        if (lane->queues[i])
+            gw_queue_finish(lane->queues[i]);
+}
+
+bool gw_lane_needs_emptying(gw_lane *lane) {
+    const gw_tuner *tuner = &lane->tuner;
+    bool changed = lane->ring_size != tuner->size || lane->ring_depth != tuner->depth;
+    lane->ring_size = tuner->size, lane->ring_depth = tuner->depth;
+    return changed && lane->allocated > 0 &&
+           (double)(lane->allocated + tuner->size * tuner->depth) * tuner->slot_bytes > tuner->memory_bytes;
+}
+
 void gw_lane_empty(gw_lane *lane) {
     for (size_t i = 0; i < GW_MAX_DEPTH; i++)
         empty_slot(&lane->slots[i]);
     empty_between(lane);
+    finish_queues(lane);
+    lane->allocated = 0;
 }
 
 void gw_lane_close(gw_lane *lane) {
     if (!lane->chain)
         return;
-    for (size_t i = 0; i < GW_COUNT(lane->queues); i++)
-        if (lane->queues[i])
-            gw_queue_finish(lane->queues[i]);
+    finish_queues(lane);
     gw_lane_empty(lane);
     gw_buffer_release(lane->between[lane->chain->stream->stage_count - 1]);
     for (size_t i = 0; i < GW_COUNT(lane->queues); i++)
@@ -137,6 +151,7 @@ gw_status gw_slot_reserve(gw_slot *slot, size_t size) {
     if (status != GW_OK || slot->capacity >= size)
         return status;
     empty_slot(slot);
+    lane->allocated += size;
     for (size_t i = 0; i < stream->source_count && status == GW_OK; i++)
         status = make_dock(lane, size * chain->granule * stream->sources[i].item_bytes, true, &slot->docks[i]);
     if (status == GW_OK && !chain->reduces)
@@ -151,8 +166,10 @@ gw_status gw_lane_deliver_total(gw_lane *lane) {
     gw_buffer *total = lane->between[stream->stage_count - 1];
     void *host = malloc(total->bytes);
     gw_status status = host ? gw_download(lane->queues[1], host, total, 0, total->bytes) : GW_OUT_OF_MEMORY();
+    /* A download that reports a failure may have been queued all the same. */
+    gw_status finished = gw_queue_finish(lane->queues[1]);
     unsigned failures = gw_failure_count();
-    if (status == GW_OK && (status = gw_queue_finish(lane->queues[1])) == GW_OK &&
+    if (status == GW_OK && (status = finished) == GW_OK &&
         (status = stream->sink(stream->context, lane->index, 1, host)) != GW_OK)
         gw_set_last_error("the sink failed on the total of device %zu: %s", lane->index,
                           gw_cause_since(failures, status));

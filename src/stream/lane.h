@@ -48,6 +48,8 @@ typedef struct gw_lane {
     gw_buffer
         *between[GW_MAX_STREAM_PARTS]; /* Each stage's results but the last one's; or with a reduction, its total. */
     size_t between_capacity;
+    size_t ring_size, ring_depth; /* The tuner's choice that the slots were last made for. */
+    size_t allocated;             /* Granules since it was last empty: a driver may still hold the outgrown ones. */
     gw_tuner tuner;
     double booked_ns; /* The work that it has been given, for sharing out the chunks. */
     uint64_t items;
@@ -60,7 +62,10 @@ void gw_lane_close(gw_lane *lane);
 /* Gives a free slot room for this many granules. */
 gw_status gw_slot_reserve(gw_slot *slot, size_t size);
 
-/* Frees all slots, none of which may be in flight. */
+/* Whether the tuner has chosen another ring, which may not fit beside the old one. Notes the choice. */
+bool gw_lane_needs_emptying(gw_lane *lane);
+
+/* Frees all slots, none of which may be in flight, and waits until the memory is back. */
 void gw_lane_empty(gw_lane *lane);
 
 /* Queues everything for a slot whose inputs have been read. */

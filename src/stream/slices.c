@@ -14,7 +14,9 @@ void gw_slicer_learn(gw_slicer *slicer, double units, double ns) {
     double budget = (double)slicer->budget_ns;
     slicer->full |= slicer->units > 0 && units > slicer->units && ns > 1.25 * slicer->ns && ns > budget / 4;
     slicer->full &= !(ns > budget && units < slicer->units / 1.2 && ns > 0.95 * slicer->ns);
-    slicer->units = units, slicer->ns = ns;
+    /* Two slices are in flight, so a size may lie just above the last one and never show a rise in time. */
+    if (slicer->full || units <= slicer->units || units >= 1.4 * slicer->units)
+        slicer->units = units, slicer->ns = ns;
     double growth = ns > 0.8 * budget && ns <= budget ? 1 : fmin(16, 0.8 * budget / fmax(ns, 1));
     slicer->next = fmax(1, slicer->full ? floor(units * growth) : fmax(floor(units * fmax(growth, 1.5)), units + 1));
 }

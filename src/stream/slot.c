@@ -79,10 +79,12 @@ gw_status gw_slot_send(gw_slot *slot) {
         gw_queue *queue = lane->queues[step];
         if (!queue || (step == DOWN && !slot->result_count))
             continue;
+        /* A kernel among the copies would wait for the stages' kernels, and so spoil the overlap. */
+        gw_status (*record)(gw_queue *, gw_event **) = step == STAGES ? gw_event_record : gw_event_mark;
         status = before ? gw_queue_wait(queue, before) : GW_OK;
-        if (status == GW_OK && (status = gw_event_record(queue, &slot->events[step][0])) == GW_OK &&
+        if (status == GW_OK && (status = record(queue, &slot->events[step][0])) == GW_OK &&
             (status = run_step(slot, step)) == GW_OK)
-            status = gw_event_record(queue, &slot->events[step][1]);
+            status = record(queue, &slot->events[step][1]);
         before = slot->events[step][1];
     }
     if (status != GW_OK)
@@ -95,8 +97,10 @@ gw_status gw_slot_wait(gw_slot *slot, double ns[GW_PHASES]) {
     gw_status status = GW_OK;
     for (int step = DOWN; step >= UP && status == GW_OK; step--) {
         int64_t elapsed = 0;
-        if (slot->events[step][0])
-            status = gw_event_elapsed(slot->events[step][0], slot->events[step][1], &elapsed);
+        /* Without a time the tuner does worse, but the results are right. */
+        if (slot->events[step][0] && (status = gw_event_wait(slot->events[step][1])) == GW_OK &&
+            gw_event_elapsed(slot->events[step][0], slot->events[step][1], &elapsed) != GW_OK)
+            elapsed = 0;
         ns[GW_UPLOADING + step] = (double)gw_max(elapsed, 0);
     }
     release_events(slot);

@@ -110,6 +110,12 @@ static gw_lane *next_lane(run *self) {
     return best;
 }
 
+/* Needs the lock. */
+static void drain(run *self) {
+    while (self->oldest)
+        pthread_cond_wait(&self->collected, &self->lock);
+}
+
 /* Gives NULL if the collector has failed. */
 static gw_slot *wait_for_slot(run *self, gw_lane *lane, size_t *size) {
     gw_slot *slot = NULL;
@@ -117,19 +123,28 @@ static gw_slot *wait_for_slot(run *self, gw_lane *lane, size_t *size) {
     lane = lane ? lane : next_lane(self);
     while (self->failure == GW_OK && !(slot = free_slot(lane)))
         pthread_cond_wait(&self->collected, &self->lock);
+    if (slot && gw_lane_needs_emptying(lane)) {
+        drain(self);
+        gw_lane_needs_emptying(lane); /* The last chunks may have changed the choice again. */
+        gw_lane_empty(lane);
+        slot = self->failure == GW_OK ? lane->slots : NULL;
+    }
     *size = gw_least(lane->tuner.size, gw_groups(self->chain.stream->length - self->items, self->chain.granule));
     pthread_mutex_unlock(&self->lock);
     return slot;
 }
 
-/* The whole ring goes, since its slots hold more than they will need. */
+/* Every ring goes, since the devices share the host's memory. The others shrink when this one can no more. */
 static bool make_room(run *self, gw_lane *lane) {
+    gw_lane *end = self->lanes + self->chain.stream->device_count;
     pthread_mutex_lock(&self->lock);
-    while (self->oldest)
-        pthread_cond_wait(&self->collected, &self->lock);
-    bool shrunk = gw_tuner_shrink(&lane->tuner);
+    drain(self);
+    bool shrunk = gw_tuner_shrink(&lane->tuner), others_shrink = !shrunk;
+    for (gw_lane *other = self->lanes; others_shrink && other < end; other++)
+        shrunk |= gw_tuner_shrink(&other->tuner);
     pthread_mutex_unlock(&self->lock);
-    gw_lane_empty(lane);
+    for (gw_lane *each = self->lanes; each < end; each++)
+        gw_lane_empty(each);
     return shrunk;
 }
 
