@@ -109,19 +109,31 @@ static double slowest_phase(double *one_batch) {
     return fmax(fmax(best[0], best[1]), fmax(best[2], best[3]));
 }
 
+static size_t best_size(double *whole) {
+    double times[SIZES];
+    int best = 0;
+    for (int turn = 0; turn < TURNS * SIZES; turn++) {
+        int power = turn % SIZES;
+        times[power] = fmin(turn < SIZES ? INFINITY : times[power], time_stream((size_t)LENGTH >> power, NULL));
+        best = times[power] < times[best] ? power : best;
+    }
+    for (int power = 0; power < SIZES; power++)
+        fprintf(stderr, "%d KiB: %.1f ms%s", LENGTH / 256 >> power, times[power] / 1e6,
+                power + 1 < SIZES ? ", " : "\n");
+    *whole = times[0];
+    return (size_t)LENGTH >> best;
+}
+
+/* The sweep's winner is timed anew, since the least of its many times would be partly luck. */
 static void streams(int rounds, bool balanced) {
-    double own = INFINITY, fixed = INFINITY, whole = INFINITY;
+    double own = INFINITY, fixed = INFINITY, whole;
     gw_stream_report report;
     build(rounds);
-    for (int turn = 0; turn < TURNS; turn++) {
-        for (int power = 1; power < SIZES; power++)
-            fixed = fmin(fixed, time_stream((size_t)LENGTH >> power, NULL));
-        whole = fmin(whole, time_stream(LENGTH, NULL));
-        for (int again = 0; again < 3; again++)
-            own = fmin(own, time_stream(0, &report));
-    }
+    size_t size = best_size(&whole);
+    for (int turn = 0; turn < 3 * TURNS; turn++)
+        fixed = fmin(fixed, time_stream(size, NULL)), own = fmin(own, time_stream(0, &report));
     fprintf(stderr, "%.0f ms. %s\n", own / 1e6, report.devices[0].why);
-    judge("automatic chunks over the best fixed size", rounds, own / fmin(fixed, whole), 1.1, false);
+    judge("automatic chunks over the best fixed size", rounds, own / fixed, 1.1, false);
     double one_batch, slowest = slowest_phase(&one_batch);
     if (balanced)
         judge("one batch over automatic chunks", rounds, fmin(whole, one_batch) / own, 1.4, true);

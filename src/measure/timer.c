@@ -122,6 +122,8 @@ static gw_status collect(timer *self) {
         self->host[self->count++] = (double)self->host_ns / (double)self->batch;
         if (self->overtaken)
             self->hold_ns = gw_min(self->hold_ns + self->hold_ns / 2, most_hold);
+        else /* One stall of the host during the warm-up must not leave room for only a few samples. */
+            self->hold_ns = gw_min(self->hold_ns, 8 * (2 * self->host_ns + LEAST_HOLD_NS));
         int64_t spent = gw_monotonic_ns() - start;
         if (spent >= limit && self->count >= FEWEST_SAMPLES)
             break;

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* What fresh memory costs for each byte, in page faults or in pinning. */
-#define ALLOCATION_NS 0.25
+/* What fresh memory costs for each byte, in page faults or in pinning, and to free again. */
+#define ALLOCATION_NS 0.5
 
 static void limit(double *size, double most, const char *why, const char **reason) {
     if (*size > most)
@@ -59,11 +59,12 @@ static gw_phase slowest(const gw_tuner *self) {
     return worst;
 }
 
+/* With several chunks in flight, the host's round trip passes beside the phases. */
 static double overhead(const gw_tuner *self) {
-    double most = 0;
+    double most = self->round_trip_ns;
     for (int phase = 0; phase < GW_PHASES; phase++)
         most = fmax(most, self->fixed_ns[phase]);
-    return most + self->round_trip_ns;
+    return most;
 }
 
 static void choose(gw_tuner *self) {

@@ -83,7 +83,7 @@ class Bench(Case):
         ):
             self.assert_refused(message, "bench", *words.split(), status=2)
         self.assert_refused("does not fit", "bench", "multiply", "--shape", "1e13", "--device", "cpu")
-        self.assert_refused("text or json", "report", "x", "--format", "csv", status=2)
+        self.assert_refused("use text|json", "report", "x", "--format", "csv", status=2)
 
 
 if __name__ == "__main__":

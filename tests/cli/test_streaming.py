@@ -54,6 +54,11 @@ class Gram(Example):
                 for kind, order in (np.float32, "C"), (np.float64, "F"):
                     self.check(np.asarray(RANDOM.standard_normal(shape), kind, order), "--device", device)
 
+    def test_an_output_that_is_a_link_stays_one(self):
+        (self.folder / "out.npy").symlink_to(self.write("older", "elsewhere.npy"))
+        self.check(RANDOM.standard_normal((50, 3)), "--device", "cpu")
+        self.assertTrue((self.folder / "out.npy").is_symlink())
+
     def test_two_devices(self):
         devices = "--device", "opencl:0", "--device", "opencl:1", "--explain"
         said = self.check(RANDOM.standard_normal((200003, 20)), *devices, POCL_DEVICES="pthread pthread")

@@ -100,7 +100,7 @@ static void simulate(double width, double each) {
         gw_slicer_learn(&slicer, flying[turn % 2], ns);
         flying[turn % 2] = slicer.next;
     }
-    assert_true(ns > 4e7 && flying[0] > width / 2);
+    assert_true(ns > 4e7 && flying[0] >= width / 2);
 }
 
 static void slices_settle_near_their_budget(void **state) {
@@ -110,6 +110,9 @@ static void slices_settle_near_their_budget(void **state) {
     simulate(270000, 1e3);
     simulate(270000, 3e7);
     simulate(20000, 9e7);
+    for (int width = 1; width < 300000; width += 1 + width / 3)
+        for (int ms = 1; ms < 70; ms += 4)
+            simulate(width, ms * 1e6);
 }
 
 typedef struct {

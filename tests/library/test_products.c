@@ -122,7 +122,7 @@ static void large_shapes(void **state) {
     static const size_t shapes[][4] = {
         {GW_FORM_GEMM, 5, 3, 2111},    {GW_FORM_GEMV, 3, 1, 5003},   {GW_FORM_SYRK, 70, 0, 150},
         {GW_FORM_SYRK, 19, 0, 20011},  {GW_FORM_GEMV, 1038, 1, 701}, {GW_FORM_SYRK, 209, 0, 1201},
-        {GW_FORM_GEMM, 211, 263, 101}, {GW_FORM_SYRK, 401, 0, 59},   {GW_FORM_GEMM, 3, 50, 30011},
+        {GW_FORM_GEMM, 211, 263, 101}, {GW_FORM_SYRK, 811, 0, 23},   {GW_FORM_GEMM, 3, 50, 30011},
         {GW_FORM_GEMV, 7, 1, 300007},  {GW_FORM_GEMV, 70001, 1, 9}};
     for (size_t i = 0; i < (is_simulated() ? 3 : is_slow() ? 5 : GW_COUNT(shapes)); i++)
         for (int turn = 0; turn < (is_slow() ? 1 : 4); turn++) {

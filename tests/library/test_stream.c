@@ -49,6 +49,7 @@ typedef struct {
     double total;
     gw_device *devices[2];
     gw_rig slow; /* For the second device, if it is set. */
+    int64_t most_held;
     gw_stream_source sources[2];
     gw_stream_stage stages[3];
 } chain;
@@ -79,6 +80,7 @@ static gw_status read_b(void *self, uint64_t first, size_t *count, void *to) {
 
 static gw_status multiply(gw_queue *on, const gw_chunk *chunk, void *context) {
     chain *self = context;
+    self->most_held = gw_max(self->most_held, device->held_bytes);
     gw_status status = gw_multiply(on, GW_FLOAT, IN(0), IN(1), OUT);
     if (status == GW_OK && chunk->device == 1 && self->slow.device) {
         gw_rig rig = self->slow;
@@ -263,6 +265,19 @@ static void chunks_shrink_to_the_memory_that_there_is(void **state) {
     assert_nothing_is_held();
 }
 
+static void a_growing_ring_stays_within_its_memory(void **state) {
+    (void)state;
+    for (size_t megabytes = 1; megabytes < 10; megabytes += 2) {
+        chain self;
+        gw_stream stream = stream_of(&self, 3000000);
+        stream.memory_bytes = megabytes * GW_MIB, stream.always_copies = 1;
+        OK(gw_stream_run(&stream, NULL));
+        assert_whole(&self);
+        assert_in_range(self.most_held, 1, stream.memory_bytes);
+        assert_nothing_is_held();
+    }
+}
+
 /* A GPU's times for granules of 1 kB, with the whole time by the usual formula for a pipeline, and that for allocating
  * its ring. */
 static double modelled(const double each[GW_PHASES], double length, double size, double ns[GW_PHASES]) {
@@ -302,6 +317,7 @@ int main(int count, char **words) {
                                        TEST(a_failure_names_its_chunk_and_keeps_those_before),
                                        TEST(every_allocation_may_fail),
                                        TEST(chunks_shrink_to_the_memory_that_there_is),
+                                       TEST(a_growing_ring_stays_within_its_memory),
                                        TEST(the_tuner_finds_a_good_size_for_a_gpu)};
     return run_suite(tests, GW_COUNT(tests), count, words);
 }

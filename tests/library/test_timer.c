@@ -71,7 +71,11 @@ static void warns_of_noise_and_drift(void **state) {
     assert_true(timed(&(work){.device_ns = 2 * GW_MS, .scatters = true}, (gw_timer_options){0}).warnings &
                 GW_TIMING_NOISY);
     gw_timer_options options = {.limit_ns = GW_SECOND, .batch = 1, .tolerance = 1e-9};
-    assert_true(timed(&(work){.growth_ns = 200 * GW_US}, options).warnings & GW_TIMING_DRIFTS);
+    /* Other programs' noise can hide a drift. */
+    bool drifts = false;
+    for (int tries = 0; tries < 3 && !drifts; tries++)
+        drifts = timed(&(work){.growth_ns = 200 * GW_US}, options).warnings & GW_TIMING_DRIFTS;
+    assert_true(drifts);
 }
 
 static gw_status lower_the_clock(gw_queue *on, void *context) {

@@ -20,6 +20,7 @@ enum {
     PITCH = CHUNK +
             CACHE_LINE / GW_VECTOR_BYTES, /* Not a power of two, or all panels would share a few sets of the cache. */
     TURN = 4,
+    BAND = 400 * 1024 / (PITCH * GW_VECTOR_BYTES) / STRIP_PANELS * STRIP,
 };
 
 typedef struct {
@@ -106,9 +107,17 @@ static vector *totals_of(const gw_cpu_plan *plan, size_t slice, size_t strip) {
     return (vector *)gw_sums_of(plan, slice) + strip * plan->product.m * STRIP_PANELS;
 }
 
-static void add_strip(const gw_product *product, chunk *self, const vector *left, vector *totals, size_t column) {
+/* A wide triangle goes in bands of rows, whose panels stay in the second-level cache while all strips pass. */
+static size_t band_of(const gw_product *product) {
+    size_t bands = is_triangle(product) ? gw_groups(product->m, BAND) : 1;
+    return gw_groups(gw_groups(product->m, bands), STRIP) * STRIP;
+}
+
+static void add_strip(const gw_product *product, chunk *self, const vector *left, vector *totals, size_t column,
+                      size_t top) {
     size_t panels = gw_groups(gw_least(STRIP, product->n - column), LANES);
-    for (size_t i = is_triangle(product) ? column : 0; i < product->m; i += TILE_ROWS)
+    size_t bottom = gw_least(top + band_of(product), product->m);
+    for (size_t i = is_triangle(product) ? gw_most(top, column) : 0; i < bottom; i += TILE_ROWS)
         add_any_tile(self, (const real *)(left + i / LANES * PITCH) + i % LANES, totals + i * STRIP_PANELS,
                      gw_least(TILE_ROWS, product->m - i),
                      is_triangle(product) ? gw_least(panels, (i - column) / LANES + 1) : panels);
@@ -174,14 +183,15 @@ static void add_up(const gw_cpu_plan *plan, size_t slice, size_t group) {
         chunk self = {.depth = gw_least(CHUNK, end - row), .first = row == begin};
         look_ahead(plan, row + self.depth, gw_least(CHUNK, end - row - self.depth), &self.ahead);
         pack(left, PITCH, &product->a, row, self.depth, 0, product->m);
-        for (size_t strip = 0, column = 0; column < product->n; strip++, column += STRIP) {
-            if (owner_of(strip, plan->groups) != group)
-                continue;
-            if (!is_triangle(product))
-                pack(right, PITCH, &product->b, row, self.depth, column, gw_least(STRIP, product->n - column));
-            self.strip = is_triangle(product) ? left + strip * STRIP_PANELS * PITCH : right;
-            add_strip(product, &self, left, totals_of(plan, slice, strip), column);
-        }
+        for (size_t top = 0; top < product->m; top += band_of(product))
+            for (size_t strip = 0, column = 0; column < product->n; strip++, column += STRIP) {
+                if (owner_of(strip, plan->groups) != group)
+                    continue;
+                if (!is_triangle(product))
+                    pack(right, PITCH, &product->b, row, self.depth, column, gw_least(STRIP, product->n - column));
+                self.strip = is_triangle(product) ? left + strip * STRIP_PANELS * PITCH : right;
+                add_strip(product, &self, left, totals_of(plan, slice, strip), column, top);
+            }
     }
 }
 

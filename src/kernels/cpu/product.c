@@ -48,7 +48,7 @@ bool gw_cpu_wins(const gw_product *product, int vector_bytes) {
     if (product->form == GW_FORM_GEMV || product->k == 0)
         return product->k == 0 || product->k >= 16;
     if (product->form == GW_FORM_SYRK)
-        return width <= widest * (product->wide ? 2 : 3) / 2 && product->k >= 200;
+        return width <= (vector_bytes == 64 ? 1050 : widest * (product->wide ? 2 : 3) / 2) && product->k >= 200;
     return width <= widest && gw_least(product->m, product->n) >= (width > 64 ? 4 : 2) &&
            product->k >= gw_most(1000, 4 * width) && (double)(product->m * product->n) * (double)product->k > 2e6;
 }
