@@ -24,6 +24,12 @@ static inline int64_t gw_min(int64_t a, int64_t b) {
 static inline int64_t gw_max(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
+static inline size_t gw_least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+static inline size_t gw_most(size_t a, size_t b) {
+    return a > b ? a : b;
+}
 static inline int64_t gw_clamp(int64_t value, int64_t low, int64_t high) {
     return gw_max(low, gw_min(value, high));
 }

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/last_error.h"
+#include "base/map.h"
 #include "model/architecture.h"
 
 #include <pthread.h>
@@ -111,6 +112,7 @@ struct gw_queue {
     atomic_bool exposed;                   /* The user has its native handle, and so may queue work unseen. */
     void *kept;                            /* What the layers above keep between calls, and how it is released. */
     void (*release_kept)(void *kept);
+    gw_map choices;
     bool keeps_launches;
     GW_ARRAY(void *) launches; /* Their events, while that is set. */
 };

@@ -63,6 +63,7 @@ void gw_queue_release(gw_queue *queue) {
         gw_queue_finish(queue);
     if (queue->kept)
         queue->release_kept(queue->kept);
+    gw_map_free(&queue->choices);
     pthread_mutex_lock(&device->lock);
     gw_queue **link = &device->queues;
     while (*link != queue)

@@ -48,12 +48,6 @@ static inline size_t gw_column_step(const gw_view *view) {
 static inline size_t gw_real_bytes(bool wide) {
     return wide ? sizeof(double) : sizeof(float);
 }
-static inline size_t gw_least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-static inline size_t gw_most(size_t a, size_t b) {
-    return a > b ? a : b;
-}
 
 /* Where the `index`th of `parts` nearly equal parts of `count` begins. */
 static inline size_t gw_part_start(size_t count, size_t parts, size_t index) {

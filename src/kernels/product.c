@@ -1,6 +1,7 @@
 /* Chooses the way in which a product is done. */
 #include "kernels/ways.h"
 
+#include "device/choices.h"
 #include "kernels/cpu/cpu.h"
 #include "kernels/vendors/blas.h"
 #include "measure/rig.h"

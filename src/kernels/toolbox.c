@@ -1,6 +1,5 @@
 #include "kernels/toolbox.h"
 
-#include "base/files.h"
 #include "base/hash.h"
 #include "base/map.h"
 
@@ -10,7 +9,7 @@
 
 typedef struct {
     gw_buffer *scratch;
-    gw_map kernel_ids, choices;
+    gw_map kernel_ids;
     GW_ARRAY(gw_kernel *) kernels;
     gw_tool tools[GW_TOOLS];
 } toolbox;
@@ -24,7 +23,6 @@ static void release(void *kept) {
         gw_kernel_release(self->kernels.at[i]);
     gw_buffer_release(self->scratch);
     gw_map_free(&self->kernel_ids);
-    gw_map_free(&self->choices);
     free(self->kernels.at);
     free(self);
 }
@@ -91,40 +89,4 @@ gw_status gw_run_on_cpu(gw_queue *queue, gw_function function, const void *value
     return status == GW_OK ? gw_launch(queue, kernel, &(gw_grid){.blocks = {1}},
                                        (gw_argument[]){{NULL, value, bytes}, GW_BUFFER(scratch)}, 2)
                            : status;
-}
-
-static uint64_t choice_key(const gw_device *device, const char *key, gw_path *path) {
-    char name[64];
-    uint64_t hash = gw_hash(device->name, strlen(device->name), (uint64_t)device->info.multiprocessors);
-    hash = gw_hash(key, strlen(key), gw_hash(device->driver, strlen(device->driver), hash));
-    snprintf(name, sizeof name, "choices/%016llx", (unsigned long long)hash);
-    if (path && !gw_cache_path(name, path))
-        path->text[0] = '\0';
-    return hash;
-}
-
-uint32_t gw_recall_choice(gw_queue *queue, const char *key, const char *const *names, size_t count) {
-    toolbox *self = toolbox_of(queue);
-    uint32_t index = self ? gw_map_get(&self->choices, choice_key(queue->device, key, NULL)) : GW_NONE;
-    if (index != GW_NONE || !self)
-        return index;
-    gw_path path;
-    size_t size;
-    uint64_t hash = choice_key(queue->device, key, &path);
-    char *stored = gw_read_file(path.text, 64, &size);
-    for (uint32_t i = 0; stored && i < count; i++)
-        if (strcmp(stored, names[i]) == 0)
-            gw_map_put(&self->choices, hash, index = i);
-    free(stored);
-    return index;
-}
-
-void gw_keep_choice(gw_queue *queue, const char *key, const char *name, uint32_t index) {
-    toolbox *self = toolbox_of(queue);
-    gw_path path;
-    uint64_t hash = choice_key(queue->device, key, &path);
-    if (self)
-        gw_map_put(&self->choices, hash, index);
-    if (*path.text)
-        gw_replace_file(path.text, name, strlen(name));
 }

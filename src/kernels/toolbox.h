@@ -24,7 +24,3 @@ gw_status gw_kept_kernel(gw_queue *queue, const char *source, const char *name, 
 
 /* Runs a function once on the CPU's queue. It gets a copy of the value, and then the scratch memory. */
 gw_status gw_run_on_cpu(gw_queue *queue, gw_function function, const void *value, size_t bytes, size_t scratch_bytes);
-
-/* The index that was measured to be best for this key, or GW_NONE. It is kept for the queue, and on disk. */
-uint32_t gw_recall_choice(gw_queue *queue, const char *key, const char *const *names, size_t count);
-void gw_keep_choice(gw_queue *queue, const char *key, const char *name, uint32_t index);

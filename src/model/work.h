@@ -1,8 +1,8 @@
 /* The operations and bytes of standard workloads. A multiply-add counts as 2, and each operand moves once. */
 #pragma once
 
+#include "base/work_kind.h"
 #include "model/architecture.h"
-#include "trace/format.h"
 
 /* Each may be GW_UNKNOWN. */
 typedef struct {

@@ -1,8 +1,6 @@
 /* Checks a stream, and finds the granule that all its stages take whole. */
 #include "stream/lane.h"
 
-#include "kernels/problems.h"
-
 static size_t common_divisor(size_t a, size_t b) {
     while (b) {
         size_t rest = a % b;

@@ -2,7 +2,6 @@
 #include "stream/lane.h"
 
 #include "base/now.h"
-#include "kernels/problems.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Launch planning and tuning. */
-#include "kernels/toolbox.h"
+#include "device/choices.h"
 
 #include <gpuwhy/stream.h>
 #include <gpuwhy/timer.h>

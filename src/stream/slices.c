@@ -1,7 +1,6 @@
 #include "stream/slices.h"
 
 #include "device/backend.h"
-#include "kernels/problems.h"
 
 #include <gpuwhy/stream.h>
 

@@ -4,7 +4,6 @@
 #include "stream/lane.h"
 
 #include "base/now.h"
-#include "kernels/problems.h"
 
 #include <math.h>
 #include <stdio.h>

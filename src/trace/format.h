@@ -4,6 +4,8 @@
  * fields before a record's variable part only by giving it a new type; readers skip the types they do not know. */
 #pragma once
 
+#include "base/work_kind.h"
+
 #include <stdint.h>
 
 #define GW_FORMAT_MAGIC "\x89GPUWHY\n"
@@ -215,8 +217,6 @@ typedef struct {
     gw_record head;
     uint32_t rank, ranks;
 } gw_rank_record;
-
-typedef enum { GW_WORK_NONE = 0, GW_WORK_GEMM = 1, GW_WORK_GEMV = 2, GW_WORK_SYRK = 3, GW_WORK_FFT = 4 } gw_work_kind;
 
 /* A range of NVTX or a call to a library, followed by its name.
  *
