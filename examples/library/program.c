@@ -33,6 +33,7 @@ bool complain(const program *self, const char *format, ...) {
     va_list values;
     va_start(values, format);
     fprintf(stderr, "%s: ", self->name);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it loses va_start when it inlines this function. */
     vfprintf(stderr, format, values);
     fputc('\n', stderr);
     va_end(values);

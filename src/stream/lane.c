@@ -39,11 +39,11 @@ static void start_tuner(gw_lane *lane) {
                         ? 0
                         : (double)stream->length / (double)chain->granule / (double)stream->device_count;
     tuner->fixed = stream->chunk_items > 0;
-    tuner->memory_bytes = stream->memory_bytes
-                              ? (double)stream->memory_bytes
-                              : fmin(tuner->fixed ? INFINITY : 512 * GW_MIB, (double)gw_device_room(lane->device) / 2);
+    tuner->memory_bytes = stream->memory_bytes ? (double)stream->memory_bytes
+                                               : fmin(tuner->fixed ? HUGE_VAL : (double)(512 * GW_MIB),
+                                                      (double)gw_device_room(lane->device) / 2);
     tuner->cache_bytes = info->shares_host_memory == 1 ? fmax(0, (double)info->cache_bytes) : 0;
-    tuner->longest_ns = (info->watchdog == 0 ? 250 : 100) * GW_MS;
+    tuner->longest_ns = (info->watchdog == 0 ? 250.0 : 100.0) * GW_MS;
     tuner->largest = gw_most(1, (size_t)info->max_buffer_bytes / chain->largest_bytes);
     gw_tuner_start(tuner, tuner->fixed ? gw_groups(gw_least(stream->chunk_items, stream->length), chain->granule)
                                        : FIRST_CHUNK_BYTES / chain->source_bytes);

@@ -49,7 +49,7 @@ typedef struct {
     double total;
     gw_device *devices[2];
     gw_rig slow; /* For the second device, if it is set. */
-    int64_t most_held;
+    size_t most_held;
     gw_stream_source sources[2];
     gw_stream_stage stages[3];
 } chain;
@@ -80,7 +80,7 @@ static gw_status read_b(void *self, uint64_t first, size_t *count, void *to) {
 
 static gw_status multiply(gw_queue *on, const gw_chunk *chunk, void *context) {
     chain *self = context;
-    self->most_held = gw_max(self->most_held, device->held_bytes);
+    self->most_held = gw_most(self->most_held, device->held_bytes);
     gw_status status = gw_multiply(on, GW_FLOAT, IN(0), IN(1), OUT);
     if (status == GW_OK && chunk->device == 1 && self->slow.device) {
         gw_rig rig = self->slow;
