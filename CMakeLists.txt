@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(gpuwhy VERSION 0.1.0 LANGUAGES C)
+project(gpuwhy VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "Says where a GPU program's time went, and what each change would save")
 
 option(GPUWHY_WERROR "Treat warnings as errors" OFF)
 option(GPUWHY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -38,6 +39,7 @@ find_library(OPENCL_LOADER OpenCL)
 
 add_library(readers INTERFACE)
 if(GPUWHY_STATIC)
+  # packaging/notices names the same libraries.
   target_include_directories(readers INTERFACE ${READERS_INCLUDE_DIRS})
   target_link_libraries(readers INTERFACE libdw.a libelf.a libsqlite3.a libz.a libzstd.a liblzma.a libbz2.a
     Threads::Threads ${CMAKE_DL_LIBS} m)
@@ -71,8 +73,8 @@ target_link_libraries(gpuwhy PRIVATE probes core)
 include(cmake/recorders.cmake)
 target_compile_definitions(gpuwhy PRIVATE GW_HAS_CUDA=$<TARGET_EXISTS:gpuwhy_cuda>)
 
-install(TARGETS gpuwhy libgpuwhy gpuwhy_blas RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
-install(DIRECTORY include/gpuwhy DESTINATION include)
+include(cmake/install.cmake)
+include(cmake/packages.cmake)
 
 add_subdirectory(examples/library)
 if(OPENCL_LOADER)

@@ -1,14 +1,21 @@
 # A thin front for CMake. BUILD names the build folder, and CMAKE_FLAGS passes options.
 BUILD ?= build
 PREFIX ?= /usr/local
+PACKAGES ?= build-packages
+TARGET = all
+FOR_ALL_USERS = umask 022 &&
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-threads lint bench cuda-examples portable install clean
+.PHONY: all demo test test-threads test-packages lint bench cuda-examples portable install uninstall deb tarball clean
+# Several targets share a build folder, and CMake runs its own jobs.
+.NOTPARALLEL:
 
 all:
+	@command -v cmake >/dev/null || { echo "CMake is missing. To get all that the build needs, run: \
+	scripts/install-packages build" >&2; exit 1; }
 	cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
-	cmake --build "$(BUILD)" -j $(JOBS)
+	cmake --build "$(BUILD)" -j $(JOBS) --target $(TARGET)
 
 demo:
 	@scripts/install-packages build device
@@ -26,6 +33,10 @@ test-threads:
 	cmake --build build-threads -j $(JOBS) --target test_conformance test_launching test_stream
 	fixed="setarch -R"; $$fixed true 2>/dev/null || fixed=; for name in conformance launching stream; do \
 	    OMP_NUM_THREADS=1 GPUWHY_KERNELS=own $$fixed build-threads/tests/test_$$name cpu || exit 1; done
+
+test-packages:
+	@scripts/install-packages build test portable package
+	/usr/bin/python3 -B tests/cli/check_packages.py
 
 lint:
 	@scripts/install-packages build test lint
@@ -48,8 +59,27 @@ portable:
 	@scripts/install-packages build portable
 	@$(MAKE) cuda-examples BUILD=build-portable CMAKE_FLAGS="-DGPUWHY_STATIC=ON $(CMAKE_FLAGS)"
 
-install: all
-	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+# Under sudo it builds nothing, because root's files would stop the user's next build. Root's list of installed files
+# would stop the next installation, so that is removed first.
+install:
+	@if [ -O "$(BUILD)" ] || [ ! -e "$(BUILD)/gpuwhy" ]; then $(MAKE) all TARGET=installable; \
+	    else echo "$(BUILD) is another user's, so it is installed as it was last built."; fi
+	@rm -f "$(BUILD)/install_manifest.txt"
+	$(FOR_ALL_USERS) cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+	@case "$$(id -u):$(DESTDIR):$(PREFIX)" in 0::/usr | 0::/usr/local) PATH="$$PATH:/sbin" ldconfig ;; esac
+
+uninstall:
+	xargs -d '\n' -a "$(BUILD)/install_manifest.txt" -I {} rm -f "$(DESTDIR){}"
+
+deb:
+	@scripts/install-packages build package
+	@$(MAKE) all BUILD="$(PACKAGES)" TARGET=installable CMAKE_FLAGS="-DGPUWHY_STATIC=OFF $(CMAKE_FLAGS)"
+	$(FOR_ALL_USERS) cd "$(PACKAGES)" && cpack
+
+tarball:
+	@scripts/install-packages build portable
+	@$(MAKE) all BUILD="$(PACKAGES)" TARGET=installable CMAKE_FLAGS="-DGPUWHY_STATIC=ON $(CMAKE_FLAGS)"
+	$(FOR_ALL_USERS) cd "$(PACKAGES)" && cpack
 
 clean:
 	rm -rf "$(BUILD)"

@@ -55,13 +55,30 @@ target_link_libraries(library PUBLIC foundation PRIVATE opencl_headers)
 add_layer(probes measure/probe bench)
 target_link_libraries(probes PUBLIC library)
 
-add_library(libgpuwhy SHARED src/base/status.c)
+# Of `foundation`, the library gets only what it uses, and this file, which nothing in it need use.
+add_library(statuses OBJECT src/base/status.c)
+
+add_library(libgpuwhy SHARED $<TARGET_OBJECTS:statuses>)
 target_link_libraries(libgpuwhy PRIVATE -Wl,--whole-archive library -Wl,--no-whole-archive foundation)
 # Its threads and its handlers for fork must outlive a dlclose.
 target_link_options(libgpuwhy PRIVATE LINKER:-z,nodelete $<$<NOT:$<BOOL:${GPUWHY_SANITIZE}>>:LINKER:--no-undefined>)
-set_target_properties(libgpuwhy PROPERTIES OUTPUT_NAME gpuwhy VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(libgpuwhy PROPERTIES OUTPUT_NAME gpuwhy EXPORT_NAME gpuwhy)
+
+# Hidden symbols of an archive still clash with a program's own. So the archive holds one object, in which they are local.
+add_custom_command(OUTPUT gpuwhy.o
+  COMMAND ${CMAKE_LINKER} -r -o gpuwhy.o $<TARGET_OBJECTS:statuses>
+    --whole-archive $<TARGET_FILE:library> --no-whole-archive $<TARGET_FILE:foundation>
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden --strip-debug gpuwhy.o
+  DEPENDS statuses $<TARGET_OBJECTS:statuses> library foundation VERBATIM)
+add_library(libgpuwhy_static STATIC ${PROJECT_BINARY_DIR}/gpuwhy.o)
+target_link_libraries(libgpuwhy_static INTERFACE m dl pthread)
+set_target_properties(libgpuwhy_static PROPERTIES OUTPUT_NAME gpuwhy EXPORT_NAME static LINKER_LANGUAGE C)
 
 sources_in(sources blas/*)
 add_library(gpuwhy_blas SHARED ${sources})
 target_link_libraries(gpuwhy_blas PRIVATE library)
 target_link_options(gpuwhy_blas PRIVATE LINKER:-z,nodelete,--exclude-libs,ALL)
+set_target_properties(gpuwhy_blas PROPERTIES EXPORT_NAME blas)
+
+# The SOVERSION rises only when a program that was linked to an earlier release would break.
+set_target_properties(libgpuwhy gpuwhy_blas PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -12,6 +12,9 @@ foreach(source ${units})
   target_link_libraries(${name} PRIVATE timeline)
   add_test(NAME unit/${name} COMMAND ${name})
 endforeach()
+target_compile_definitions(test_stored PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+# Other tests build it from the installed files. Here it gets the warnings and the lints.
+add_library(consumer OBJECT consumer/main.c)
 
 # These take the ids of devices, and are run by cli/test_library.py.
 add_library(harness STATIC library/harness.c library/operand.c)

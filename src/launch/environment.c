@@ -19,18 +19,27 @@ static gw_status find_recorder(const char *name, char *found, gw_error *error) {
     for (size_t i = 0; i < GW_COUNT(places); i++) {
         snprintf(candidate, sizeof candidate, "%s/%s/%s", folder, places[i], name);
         if (realpath(candidate, found) && strchr(found, ':'))
-            return GW_FAIL(error, GW_ERROR_IO, "the recorder cannot be loaded from a path with a colon: %s", found);
+            return GW_FAIL(error, GW_ERROR_IO,
+                           "loaders split paths at a colon, so move gpuwhy to a folder without one: %s", found);
         if (access(candidate, R_OK) == 0)
             return GW_OK;
     }
     return GW_FAIL(error, GW_ERROR_IO, "cannot find %s in %s or in ../lib/gpuwhy", name, folder);
 }
 
+static bool lists(const char *list, const char *item) {
+    size_t length = strlen(item);
+    for (const char *at = list; (at = strstr(at, item)); at++)
+        if ((at == list || at[-1] == ':') && (at[length] == ':' || at[length] == '\0'))
+            return true;
+    return false;
+}
+
 /* The last layer in a list is the one next to the program. */
 static bool append(const char *variable, const char *item) {
     const char *others = getenv(variable);
     char *list;
-    if (others && strstr(others, item))
+    if (others && lists(others, item))
         return true;
     if (asprintf(&list, "%s%s%s", others ? others : "", others && *others ? ":" : "", item) < 0)
         return false;
@@ -59,16 +68,20 @@ static bool inject_cuda(const gw_folder *folder) {
 }
 
 /* Before glibc 2.35 an auditor slows every call into a library, and before 2.32 the storage cannot be set. */
-static bool audit_libraries(void) {
+static bool audit_libraries(const gw_folder *folder) {
     char auditor[PATH_MAX], storage[64];
     gw_error absent;
     snprintf(storage, sizeof storage, STATIC_TLS "=%d", GW_STATIC_TLS_BYTES);
     const char *tunables = getenv("GLIBC_TUNABLES"), *own = tunables ? strstr(tunables, STATIC_TLS "=") : NULL;
     bool has_room = own && strtol(own + sizeof STATIC_TLS, NULL, 0) >= GW_STATIC_TLS_BYTES;
-    /* glibc takes no longer path for an auditor. */
     if (strverscmp(gnu_get_libc_version(), "2.35") < 0 ||
-        find_recorder("libgpuwhy_audit.so", auditor, &absent) != GW_OK || strlen(auditor) >= NAME_MAX)
+        find_recorder("libgpuwhy_audit.so", auditor, &absent) != GW_OK)
         return true;
+    if (strlen(auditor) >= NAME_MAX) {
+        gw_folder_note(folder, "Library calls were not recorded: glibc loads no auditor from so long a path. Move "
+                               "gpuwhy to a folder with a shorter one.");
+        return true;
+    }
     return append("LD_AUDIT", auditor) && (has_room || append("GLIBC_TUNABLES", storage));
 }
 
@@ -78,7 +91,8 @@ gw_status gw_set_environment(const gw_folder *folder, bool library_calls, gw_err
     if (status != GW_OK)
         return status;
     snprintf(run, sizeof run, "%llx", (unsigned long long)folder->run);
-    bool set = append("OPENCL_LAYERS", recorder) && inject_cuda(folder) && (!library_calls || audit_libraries()) &&
-               setenv(GW_ENV_FOLDER, folder->path, 1) == 0 && setenv(GW_ENV_RUN, run, 1) == 0;
+    bool set = append("OPENCL_LAYERS", recorder) && inject_cuda(folder) &&
+               (!library_calls || audit_libraries(folder)) && setenv(GW_ENV_FOLDER, folder->path, 1) == 0 &&
+               setenv(GW_ENV_RUN, run, 1) == 0;
     return set ? GW_OK : GW_NO_MEMORY(error);
 }

@@ -1,0 +1,48 @@
+# The installed tree. No file in it holds the prefix, so it can be moved. src/launch/environment.c counts on bin/ and
+# lib/gpuwhy/, and the pkg-config files on their own place.
+include(CMakePackageConfigHelpers)
+
+set(CMAKE_INSTALL_MESSAGE NEVER)
+
+set(LIBRARIES libgpuwhy libgpuwhy_static gpuwhy_blas)
+add_custom_target(installable)
+add_dependencies(installable gpuwhy ${LIBRARIES} ${RECORDERS})
+
+install(TARGETS gpuwhy DESTINATION bin)
+install(TARGETS ${RECORDERS} DESTINATION lib/gpuwhy)
+install(TARGETS ${LIBRARIES} EXPORT gpuwhy DESTINATION lib INCLUDES DESTINATION include)
+install(DIRECTORY include/gpuwhy DESTINATION include)
+
+install(EXPORT gpuwhy FILE gpuwhyConfig.cmake NAMESPACE gpuwhy:: DESTINATION lib/cmake/gpuwhy)
+write_basic_package_version_file(gpuwhyConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/gpuwhyConfigVersion.cmake DESTINATION lib/cmake/gpuwhy)
+
+function(install_pkg_config name libraries)
+  configure_file(packaging/gpuwhy.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION lib/pkgconfig)
+endfunction()
+install_pkg_config(gpuwhy -lgpuwhy)
+# `pkg-config --static` would leave the linker free to take the shared library.
+install_pkg_config(gpuwhy-static "-l:libgpuwhy.a -lm -ldl -lpthread")
+
+install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME gpuwhy)
+install(FILES LICENSE DESTINATION share/doc/gpuwhy RENAME copyright)
+install(FILES README.md DESTINATION share/doc/gpuwhy)
+install(DIRECTORY docs DESTINATION share/doc/gpuwhy)
+
+# The pages are made by running the program.
+if(NOT CMAKE_CROSSCOMPILING)
+  file(GLOB page_sources CONFIGURE_DEPENDS packaging/man/* include/gpuwhy/*.h)
+  add_custom_command(OUTPUT man/man1/gpuwhy.1
+    COMMAND ${PROJECT_SOURCE_DIR}/packaging/man/write $<TARGET_FILE:gpuwhy> man
+    DEPENDS gpuwhy ${page_sources} docs/cli.md VERBATIM)
+  add_custom_target(man_pages ALL DEPENDS man/man1/gpuwhy.1)
+  add_dependencies(installable man_pages)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/man DESTINATION share)
+endif()
+
+if(GPUWHY_STATIC)
+  add_custom_target(notices ALL COMMAND ${PROJECT_SOURCE_DIR}/packaging/notices third-party VERBATIM)
+  add_dependencies(installable notices)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/third-party DESTINATION share/doc/gpuwhy)
+endif()
