@@ -60,10 +60,12 @@ endfunction()
 
 include(cmake/library.cmake)
 
-sources_in(CORE trace/* import/* analyze/* rules/* report/* launch/*)
+sources_in(CORE trace/* import/* analyze/* rules/* report/* report/html/* launch/*)
 include(cmake/manual.cmake)
 embed_manual(${PROJECT_BINARY_DIR}/manual_pages.c)
 add_library(core STATIC ${CORE} ${PROJECT_BINARY_DIR}/manual_pages.c)
+embed_text(core ${PROJECT_SOURCE_DIR}/src/report/html/page_style.css)
+embed_text(core ${PROJECT_SOURCE_DIR}/src/report/html/page_script.js)
 target_link_libraries(core PUBLIC foundation readers)
 
 sources_in(CLI cli/*)

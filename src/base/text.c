@@ -54,7 +54,7 @@ size_t gw_text_width(const char *text, size_t length) {
     return width;
 }
 
-static bool is_printable(uint32_t code) {
+bool gw_is_printable(uint32_t code) {
     return code >= 0x20 && !(code >= 0x7f && code < 0xa0) && !(code >= 0x2028 && code <= 0x202e) &&
            !(code >= 0x2066 && code <= 0x2069);
 }
@@ -62,7 +62,7 @@ static bool is_printable(uint32_t code) {
 static const char *put_character(FILE *out, const char *text) {
     uint32_t code;
     size_t length = gw_utf8_decode(text, &code);
-    if (length && is_printable(code))
+    if (length && gw_is_printable(code))
         fwrite(text, 1, length, out);
     else
         fputs(GW_REPLACEMENT, out);

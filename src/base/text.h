@@ -23,6 +23,9 @@ const char *gw_base_name(const char *path);
 size_t gw_utf8_decode(const char *text, uint32_t *code);
 size_t gw_utf8_encode(uint32_t code, char *out);
 
+/* False for control characters and direction overrides. */
+bool gw_is_printable(uint32_t code);
+
 /* The number of characters in the first `length` bytes. */
 size_t gw_text_width(const char *text, size_t length);
 

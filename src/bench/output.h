@@ -7,6 +7,7 @@
 void gw_write_bench_text(const gw_page *page, const gw_bench *bench);
 void gw_write_bench_json(const gw_bench *bench, FILE *out);
 void gw_write_bench_csv(const gw_bench *bench, FILE *out);
+void gw_write_bench_html(const gw_bench *bench, FILE *out);
 
 typedef struct {
     char text[72];

@@ -21,6 +21,8 @@ static int run_and_print(const gw_arguments *arguments, gw_bench *planned) {
         gw_write_bench_json(planned, output.file);
     else if (arguments->csv)
         gw_write_bench_csv(planned, output.file);
+    else if (arguments->html)
+        gw_write_bench_html(planned, output.file);
     else
         gw_write_bench_text(&(gw_page){output.file, output.colour}, planned);
     return gw_output_close(&output, &error) == GW_OK ? GW_EXIT_DONE : gw_fail(&error);
@@ -51,6 +53,6 @@ const gw_verb GW_BENCH = {
     .usage = "WORKLOAD [--shape S] [--type f32|f64] [--device ID]... [--sweep SIZE=FROM:TO]",
     .summary = "Check a tuned kernel, then time it beside every other library here and against the ceiling.",
     .example = "syrk --shape 40000x200 --type f64 --sweep cols=200:260",
-    .takes = GW_TAKES_OUTPUT | GW_TAKES_DEVICE | GW_TAKES_WORKLOAD | GW_TAKES_BENCH,
+    .takes = GW_TAKES_OUTPUT | GW_TAKES_DEVICE | GW_TAKES_WORKLOAD | GW_TAKES_BENCH | GW_WRITES_HTML,
     .run = bench,
 };

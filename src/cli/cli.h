@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/card.h"
+#include "report/drawing.h"
 #include "report/study.h"
 
 enum { GW_EXIT_DONE = 0, GW_EXIT_FAILED = 1, GW_EXIT_USAGE = 2, GW_EXIT_FOUND = 3 };
@@ -94,6 +95,10 @@ void gw_bar_end(gw_bar *bar);
 gw_status gw_load(const char *const *paths, size_t count, const gw_arguments *arguments, gw_study *study,
                   gw_error *error);
 
+/* The same, keeping what the format needs of the timelines. The drawing is freed even after a failure. */
+gw_status gw_load_drawn(const char *const *paths, size_t count, const gw_arguments *arguments, gw_study *study,
+                        gw_drawing *drawing, gw_error *error);
+
 /* A file that appears whole or not at all, or a stream that was open already. */
 typedef struct {
     FILE *file;
@@ -110,4 +115,4 @@ gw_status gw_output_close(gw_output *output, gw_error *error);
 gw_status gw_check_output(const gw_arguments *arguments, gw_error *error);
 
 /* Writes the report as the arguments ask. Gives the exit status. */
-int gw_print_report(const gw_report *report, const gw_arguments *arguments, FILE *otherwise);
+int gw_print_report(const gw_report *report, gw_drawing *drawing, const gw_arguments *arguments, FILE *otherwise);

@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "report/diff.h"
+#include "report/html/pages.h"
 
 static gw_status print_diff(gw_study *studies, const gw_arguments *arguments, gw_error *error) {
     gw_diff diff;
@@ -11,6 +11,8 @@ static gw_status print_diff(gw_study *studies, const gw_arguments *arguments, gw
     if (status == GW_OK) {
         if (arguments->json)
             gw_write_diff_json(&diff, output.file);
+        else if (arguments->html)
+            gw_write_diff_html(&diff, output.file);
         else
             gw_write_diff_text(&diff, output.colour, output.file);
         status = gw_output_close(&output, error);
@@ -42,6 +44,6 @@ const gw_verb GW_DIFF = {
     .usage = "[OPTIONS] BEFORE AFTER",
     .summary = "Compare two runs, and set the predicted saving beside the achieved one.",
     .example = "before after",
-    .takes = GW_TAKES_OUTPUT | GW_TAKES_WINDOW,
+    .takes = GW_TAKES_OUTPUT | GW_TAKES_WINDOW | GW_WRITES_HTML,
     .run = diff,
 };

@@ -4,6 +4,8 @@
 #include "device/backend.h"
 #include "measure/probe/probe.h"
 #include "report/devices.h"
+#include "report/html/html.h"
+#include "report/html/pages.h"
 
 typedef struct {
     gw_output output;
@@ -49,6 +51,10 @@ static gw_status print(printer *self, const gw_arguments *arguments, const gw_de
         gw_open_profiles(&self->json);
     if (arguments->json) {
         put_result(&self->json, result, saved ? path.text : NULL);
+    } else if (arguments->html) {
+        gw_write_profile_html(self->output.file, self->printed, info, &result->profile);
+        for (size_t i = 0; i < result->note_count; i++)
+            gw_html_paragraph(self->output.file, "warning", result->notes[i].message);
     } else {
         fputs(self->printed ? "\n" : "", self->output.file);
         write_result(&(gw_page){self->output.file, self->output.colour}, info, result, saved ? path.text : NULL);
@@ -92,6 +98,8 @@ static int probe(const gw_arguments *arguments) {
         gw_json_close(&out.json, ']');
         gw_json_close(&out.json, '}');
     }
+    if (out.printed && arguments->html)
+        gw_html_end(out.output.file);
     return !out.printed || gw_output_close(&out.output, &error) == GW_OK ? exit_status : gw_fail(&error);
 }
 
@@ -100,6 +108,6 @@ const gw_verb GW_PROBE = {
     .usage = "[--device ID]",
     .summary = "Measure each device's ceilings, and save them for reports to use.",
     .example = "--device cuda:0 --format json -o my-card.json",
-    .takes = GW_TAKES_OUTPUT | GW_TAKES_DEVICE,
+    .takes = GW_TAKES_OUTPUT | GW_TAKES_DEVICE | GW_WRITES_HTML,
     .run = probe,
 };

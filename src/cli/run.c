@@ -22,7 +22,8 @@ static int end_as_program(int wait_status) {
 }
 
 /* A screen for each rank would bury the program's own output. */
-static int speak(const gw_folder *folder, const gw_report *report, const gw_arguments *arguments) {
+static int speak(const gw_folder *folder, const gw_report *report, gw_drawing *drawing, const gw_arguments *arguments) {
+    bool text = !arguments->json && !arguments->html && !arguments->perfetto;
     if (folder->rank.rank > 0)
         return GW_EXIT_DONE;
     if (folder->rank.ranks && arguments->save) {
@@ -31,24 +32,26 @@ static int speak(const gw_folder *folder, const gw_report *report, const gw_argu
         fputc('\n', stderr);
         if (!arguments->output && !arguments->fail_on)
             return GW_EXIT_DONE;
-    } else if (folder->rank.ranks && !arguments->json) {
+    } else if (folder->rank.ranks && (text || (arguments->output && !arguments->json))) {
         fputs("gpuwhy: this is rank 0 alone. To compare all ranks, add --save DIR.\n", stderr);
     }
-    if (!arguments->output && !arguments->json)
+    if (!arguments->output && text)
         fputc('\n', stderr);
-    return gw_print_report(report, arguments, stderr);
+    return gw_print_report(report, drawing, arguments, stderr);
 }
 
 static int report_on(const gw_folder *folder, const gw_arguments *arguments) {
     static char buffer[1 << 16];
     gw_study study;
+    gw_drawing drawing;
     gw_error error;
-    gw_status status = gw_load((const char *[]){folder->path}, 1, arguments, &study, &error);
+    gw_status status = gw_load_drawn((const char *[]){folder->path}, 1, arguments, &study, &drawing, &error);
     if (!folder->temporary)
         gw_folder_keep_sites(folder, &study.trace);
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
-    int exit_status = status == GW_OK ? speak(folder, &study.report, arguments) : gw_fail(&error);
+    int exit_status = status == GW_OK ? speak(folder, &study.report, &drawing, arguments) : gw_fail(&error);
     gw_study_free(&study);
+    gw_drawing_free(&drawing);
     /* A run may have taken hours: if its report could not be given, its recording stays. */
     if (folder->temporary && exit_status == GW_EXIT_FAILED && !ferror(stderr))
         fprintf(stderr, "gpuwhy: the recording is kept in %s\n", folder->path);
@@ -86,6 +89,6 @@ const gw_verb GW_RUN = {
     .summary = "Record a CUDA or OpenCL program, then report on standard error. Exits as the program did.",
     .example = "--save before -- ./simulate input.dat",
     .takes = GW_TAKES_COMMAND | GW_TAKES_SAVE | GW_TAKES_OUTPUT | GW_TAKES_WINDOW | GW_TAKES_FINDINGS | GW_TAKES_CARD |
-             GW_TAKES_RATES | GW_TAKES_WORK,
+             GW_TAKES_RATES | GW_TAKES_WORK | GW_WRITES_HTML | GW_WRITES_PERFETTO,
     .run = run,
 };

@@ -1,42 +1,25 @@
 #include "report/ceilings.h"
 
-#include "base/demangle.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "report/labels.h"
+#include "report/wording.h"
 
 enum { NAME_WIDTH = 34, ROWS = 3 };
 
-void gw_put_fill(const gw_page *page, const gw_report *report) {
-    const gw_device_account *sum = &report->account.sum;
-    int64_t whole = gw_scale(report->window.length, report->account.device_count);
-    if (sum->filled_ns < 0 || sum->time_ns[GW_TIME_KERNEL] == 0)
-        return;
-    fprintf(page->out, "  Busy %s, filled %s%s\n", gw_percent_words(gw_share(sum->time_ns[GW_TIME_KERNEL], whole)).text,
-            gw_percent_words(gw_share(sum->filled_ns, whole)).text,
-            sum->filled_ns < sum->time_ns[GW_TIME_KERNEL] / 5 * 4
-                ? ": a monitor counts a kernel as busy even if it leaves multiprocessors empty."
-                : ".");
-}
-
 static void put_row(const gw_page *page, const gw_report *report, const gw_kernel_total *kernel,
                     gw_kernel_verdict verdict) {
-    char label[512], ceiling[120];
     bool computes = verdict.bound == GW_BOUND_COMPUTE;
     gw_words (*rate)(double) = computes ? gw_flops_words : gw_bandwidth_words;
-    gw_readable_function(kernel->name ? gw_text(report->trace, kernel->name) : "(no name)", NAME_WIDTH, label,
-                         sizeof label);
     fputs("  ", page->out);
-    gw_page_left(page, label, NAME_WIDTH);
+    gw_page_left(page, gw_kernel_label(report->trace, kernel->name, NAME_WIDTH).text, NAME_WIDTH);
     gw_page_right(page, rate(verdict.rate).text, 13);
     if (!verdict.bound) {
         gw_page_last(page, "      not judged: its data fits in the cache", SIZE_MAX);
         return;
     }
-    static const char *const units[] = {"FP32", "FP64", "matrix FP16", "matrix TF32", "matrix FP64", "memory"};
-    snprintf(ceiling, sizeof ceiling, "%s, %s (%s)", units[verdict.units], rate(verdict.ceiling.rate).text,
-             verdict.ceiling.origin == GW_FROM_PROPERTIES ? "in theory" : gw_origin_words(verdict.ceiling.origin));
     gw_page_right(page, gw_percent_words(verdict.share).text, 6);
-    gw_page_last(page, ceiling, SIZE_MAX);
+    gw_page_last(page, gw_ceiling_words(&verdict).text, SIZE_MAX);
     if (verdict.note)
         gw_page_paragraph(page, GW_STYLE_FAINT, 4, verdict.note);
 }

@@ -5,7 +5,6 @@
 #include "report/page.h"
 #include "report/report.h"
 
-void gw_put_fill(const gw_page *page, const gw_report *report);
 void gw_put_ceiling_table(const gw_page *page, const gw_report *report);
 
 /* Members of a kernel's open object. */

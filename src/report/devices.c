@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/figures.h"
 
 #include <stdarg.h>
 
@@ -119,89 +120,20 @@ void gw_put_device(gw_json_writer *writer, const gw_device_info *info, const gw_
     gw_json_close(writer, '}');
 }
 
-typedef struct {
-    char text[96];
-} remark;
-
-static remark share_remark(double value, double whole, const char *of) {
-    remark words = {""};
-    if (value > 0 && whole > 0)
-        snprintf(words.text, sizeof words.text, "%.8s of %s", gw_percent_words(value / whole).text, of);
-    return words;
-}
-
-static void figure_row(const gw_page *page, const char *label, gw_words value, const char *comment) {
-    fputs("  ", page->out);
-    gw_page_left(page, label, LABEL + 8);
-    gw_page_right(page, value.text, 13);
-    gw_page_last(page, comment, SIZE_MAX);
-}
-
-static gw_words time_or_unknown(double ns) {
-    return ns >= 0 ? gw_time_words((int64_t)(ns + 0.5)) : (gw_words){"unknown"};
-}
-
-static void write_arithmetic(const gw_page *page, const gw_device_info *info, const double *figures) {
-    static const char *const slow[] = {"FP32 square root", "FP64 square root", "FP32 division", "FP64 division"};
-    gw_page_heading(page, "Arithmetic (a multiply-add counts as 2 operations, a square root or a division as 1)");
-    for (int i = 0; i < GW_PRECISIONS; i++)
-        if (i <= GW_F64 || figures[i] > 0)
-            figure_row(page, gw_precision_label(i), gw_flops_words(figures[i]),
-                       share_remark(figures[i], info->peak_flops_per_s[i], "the peak at the stated clock").text);
-    for (int i = 0; i < 4; i++) {
-        double rate = figures[GW_F32_SQRT + i], fast = figures[i % 2] / 2;
-        remark words = {""};
-        if (rate > 0 && fast > 0)
-            snprintf(words.text, sizeof words.text, "each costs as much as %.48s",
-                     gw_counted(gw_max(1, (int64_t)(fast / rate + 0.5)), "multiply-add").text);
-        figure_row(page, slow[i], gw_flops_words(rate), words.text);
-    }
-}
-
-static void write_memory(const gw_page *page, const gw_device_info *info, const gw_profile *profile) {
-    static const char *const sweeps[] = {"read", "write", "copy (read and written bytes)", "copy by the driver"};
-    const double *figures = profile->figures;
-    char text[96];
-    snprintf(text, sizeof text, "Memory (measured on %s)", size_or_unknown(profile->working_bytes).text);
+static void write_heading(void *page, const char *text) {
     gw_page_heading(page, text);
-    for (int i = 0; i < 4; i++)
-        figure_row(page, sweeps[i], gw_bandwidth_words(figures[GW_READ + i]),
-                   share_remark(figures[GW_READ + i], info->peak_bytes_per_s, "the theoretical peak").text);
-    for (int i = GW_STRIDE_2; i <= GW_STRUCTURES; i++) {
-        if (i < GW_SEPARATE_ARRAYS)
-            snprintf(text, sizeof text, "read one float in %d", 2 << (i - GW_STRIDE_2));
-        else
-            snprintf(text, sizeof text, "read 3 of 8 fields, in %s", i == GW_STRUCTURES ? "structures" : "arrays");
-        figure_row(page, text, gw_bandwidth_words(figures[i]),
-                   share_remark(figures[i], figures[GW_READ], "reading neighbours").text);
-    }
 }
 
-static void write_link(const gw_page *page, const double *figures) {
-    static const char *const copies[] = {"upload, pageable", "upload, pinned", "download, pageable",
-                                         "download, pinned"};
-    gw_page_heading(page, "Between host and device");
-    for (int i = 0; i < 4; i++) {
-        remark words;
-        snprintf(words.text, sizeof words.text, "latency %s", time_or_unknown(figures[GW_UPLOAD_PAGEABLE_NS + i]).text);
-        figure_row(page, copies[i], gw_bandwidth_words(figures[GW_UPLOAD_PAGEABLE + i]), words.text);
-    }
-    figure_row(page, "both directions at once, in all", gw_bandwidth_words(figures[GW_BOTH_DIRECTIONS]), NULL);
-    double overlap = figures[GW_COPY_OVERLAP];
-    figure_row(page, "copies overlap kernels",
-               overlap < 0     ? (gw_words){"unknown"}
-               : overlap > 0.7 ? (gw_words){"yes"}
-               : overlap < 0.3 ? (gw_words){"no"}
-                               : (gw_words){"partly"},
-               share_remark(overlap, 1, "a copy was hidden").text);
-    figure_row(page, "a launch, on the host", time_or_unknown(figures[GW_LAUNCH_CALL_NS]), NULL);
-    figure_row(page, "an empty kernel, on the device", time_or_unknown(figures[GW_LAUNCH_GAP_NS]), NULL);
-    figure_row(page, "a launch and the wait for it", time_or_unknown(figures[GW_ROUND_TRIP_NS]), NULL);
+static void write_figure(void *context, const gw_figure_row *figure) {
+    const gw_page *page = context;
+    fputs("  ", page->out);
+    gw_page_left(page, figure->label, LABEL + 8);
+    gw_page_right(page, figure->value.text, 13);
+    gw_page_last(page, figure->remark, SIZE_MAX);
 }
 
 void gw_write_profile_text(const gw_page *page, const gw_device_info *info, const gw_profile *profile) {
+    gw_page copy = *page;
     title(page, info);
-    write_arithmetic(page, info, profile->figures);
-    write_memory(page, info, profile);
-    write_link(page, profile->figures);
+    gw_list_figures(info, profile, &(gw_figure_sink){write_heading, write_figure, &copy});
 }

@@ -1,7 +1,9 @@
 /* Two runs side by side, with the saving that was predicted beside the one achieved. */
 #pragma once
 
+#include "base/units.h"
 #include "report/report.h"
+#include "report/sentences.h"
 
 /* Times are for each step if both runs have steps, and for each device. GW_UNKNOWN where a run has no such item. */
 typedef struct {
@@ -36,6 +38,14 @@ typedef struct {
 /* The diff refers to the reports, and is freed even after a failure. */
 gw_status gw_diff_make(gw_report *before, gw_report *after, gw_diff *diff, gw_error *error);
 void gw_diff_free(gw_diff *diff);
+
+gw_sentences gw_diff_words(const gw_diff *diff);
+
+/* From before to after, with its sign. */
+gw_words gw_change_words(const int64_t *ns);
+
+/* Whether either run has enough of this time for a line. */
+bool gw_diff_shows(const gw_diff *diff, gw_time_kind kind);
 
 void gw_write_diff_text(const gw_diff *diff, bool colour, FILE *out);
 void gw_write_diff_json(const gw_diff *diff, FILE *out);

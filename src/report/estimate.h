@@ -4,15 +4,10 @@
 #include "base/units.h"
 #include "model/estimate.h"
 #include "report/page.h"
+#include "report/sentences.h"
 
 void gw_write_estimate_text(const gw_page *page, const gw_question *question, const gw_card *targets, size_t count);
 void gw_write_estimate_json(FILE *out, const gw_question *question, const gw_card *targets, size_t count);
-
-typedef struct {
-    char text[1536];
-} gw_sentences;
-
-void gw_add_sentence(gw_sentences *sentences, const char *format, ...) GW_PRINTF(2, 3);
 
 gw_sentences gw_estimate_verdict(const gw_question *question, const gw_estimate *estimate);
 gw_sentences gw_estimate_verdict_on(const gw_question *question, const gw_estimate_on *on, const gw_card *card);

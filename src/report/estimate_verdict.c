@@ -7,16 +7,6 @@
 
 static const char *const BOUND_NAMES[] = {"something unknown", "memory", "arithmetic", "the link to the host"};
 
-void gw_add_sentence(gw_sentences *sentences, const char *format, ...) {
-    size_t used = strlen(sentences->text);
-    if (used && used + 1 < sizeof sentences->text)
-        sentences->text[used++] = ' ';
-    va_list values;
-    va_start(values, format);
-    vsnprintf(sentences->text + used, sizeof sentences->text - used, format, values);
-    va_end(values);
-}
-
 gw_words gw_duration_words(double ns) {
     return ns < 0               ? (gw_words){"unknown"}
            : ns >= 4e18         ? (gw_words){"over a century"}

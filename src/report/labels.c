@@ -1,5 +1,9 @@
 #include "report/labels.h"
 
+#include "base/demangle.h"
+
+#include <stdio.h>
+
 static const struct {
     const char *key, *label;
 } DIRECTIONS[GW_DIRECTIONS] = {
@@ -18,8 +22,44 @@ const char *gw_copy_key(const gw_copy_total *copies) {
     return copies->kind == GW_OP_FILL ? "fill" : DIRECTIONS[copies->direction].key;
 }
 
-const char *gw_copy_label(const gw_copy_total *copies) {
-    return copies->kind == GW_OP_FILL ? "fill" : DIRECTIONS[copies->direction].label;
+gw_label gw_copies_label(const gw_copy_total *copies) {
+    const char *memory = gw_memory_label(copies->memory);
+    gw_label label;
+    snprintf(label.text, sizeof label.text, "%s%s%s",
+             copies->kind == GW_OP_FILL ? "fill" : DIRECTIONS[copies->direction].label, memory ? ", " : "",
+             memory ? memory : "");
+    return label;
+}
+
+gw_label gw_kernel_label(const gw_trace *trace, gw_name name, size_t width) {
+    gw_label label;
+    gw_readable_function(name ? gw_text(trace, name) : "(no name)", width, label.text, sizeof label.text);
+    return label;
+}
+
+gw_label gw_op_label(const gw_trace *trace, const gw_op *op, size_t width) {
+    return gw_is_kernel(op) ? gw_kernel_label(trace, op->name, width)
+                            : gw_copies_label(&(gw_copy_total){.kind = op->kind, .direction = op->direction});
+}
+
+const char *gw_kernel_origin(const gw_trace *trace, const gw_kernel_total *kernel) {
+    uint32_t index = trace->ops.at[kernel->longest].call;
+    gw_call call = index == GW_NONE ? gw_blank_call() : trace->calls.at[index];
+    bool in_operator = call.span != GW_NONE && trace->spans.at[call.span].outer_op;
+    return gw_text(trace, in_operator ? trace->spans.at[call.span].name : call.site);
+}
+
+gw_label gw_device_label(const gw_trace *trace, const gw_traced_device *device, bool among_parts) {
+    const gw_source *source = &trace->sources.at[device->source];
+    bool several = among_parts || trace->sources.count > 1;
+    gw_label label;
+    if (several && source->rank != GW_UNKNOWN)
+        snprintf(label.text, sizeof label.text, "rank %lld, device %lld", (long long)source->rank,
+                 (long long)device->ordinal);
+    else
+        snprintf(label.text, sizeof label.text, "%lld: %.180s", (long long)device->ordinal,
+                 gw_text(trace, several ? source->label : device->name));
+    return label;
 }
 
 const char *gw_memory_label(gw_memory memory) {

@@ -6,6 +6,14 @@
 
 #include <stdio.h>
 
+struct gw_report;
+
+/* Is shown the report on each of `count` parts, in their order and one at a time, while its events are still there. */
+typedef struct {
+    void (*see)(void *context, const struct gw_report *part, uint32_t index, uint32_t count);
+    void *context;
+} gw_watcher;
+
 typedef struct {
     gw_selection selection;
     bool all;          /* Show findings however little they save. */
@@ -13,6 +21,7 @@ typedef struct {
     gw_rating_options rating;
     const gw_card *targets; /* Also replay on these. */
     size_t target_count;
+    gw_watcher watcher; /* Optional. */
 } gw_report_options;
 
 typedef struct gw_report {

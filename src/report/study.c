@@ -43,8 +43,15 @@ static gw_status study_part(job *self, const gw_part *part, gw_study *study, gw_
     return status == GW_OK ? gw_report_make(&study->trace, self->options, &study->report, error) : status;
 }
 
+static void show_to_watcher(const job *self, const gw_report *part) {
+    const gw_watcher *watcher = &self->options->watcher;
+    if (watcher->see)
+        watcher->see(watcher->context, part, self->merge.parts.count, self->inputs->parts.count);
+}
+
 static void take_result(job *self, const gw_part *part, gw_status status, const gw_study *study, gw_error *error) {
     if (status == GW_OK) {
+        show_to_watcher(self, &study->report);
         gw_merge_add(&self->merge, &study->report, part->label);
     } else if (part->files->in_folder && (status == GW_ERROR_FORMAT || status == GW_ERROR_IO)) {
         gw_note_skipped(self->merge.trace, shown_path(part), error);
@@ -102,6 +109,8 @@ static gw_status study_parts(job *self, gw_study *study) {
 static gw_status study_alone(job *self, gw_study *study) {
     const gw_part *part = self->inputs->parts.at;
     gw_status status = study_part(self, part, study, self->error);
+    if (status == GW_OK)
+        show_to_watcher(self, &study->report);
     if (status != GW_OK && status != GW_ERROR_ARGUMENT)
         gw_error_prefix(self->error, shown_path(part));
     if (status == GW_ERROR_FORMAT && part->files->in_folder)

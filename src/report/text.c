@@ -4,29 +4,19 @@
 #include "report/ceilings.h"
 #include "report/text_findings.h"
 #include "report/text_tables.h"
+#include "report/wording.h"
 
 enum { BAR_WIDTH = 40, SHOWN_WARNINGS = 6 };
 
 static void put_title(const gw_page *page, const gw_report *report) {
-    const gw_trace *trace = report->trace;
-    const gw_account *account = &report->account;
-    gw_put_text(page->out, gw_text(trace, trace->title), 40);
-    if (account->device_count) {
-        gw_name name = trace->devices.at[account->devices[0].device].name;
-        for (uint32_t i = 1; i < account->device_count; i++)
-            name = trace->devices.at[account->devices[i].device].name == name ? name : 0;
-        fputs("   ", page->out);
-        if (account->device_count > 1)
-            fprintf(page->out, "%u %s", account->device_count, name ? "× " : "devices");
-        gw_put_text(page->out, name || account->device_count > 1 ? gw_text(trace, name) : "unnamed device", 40);
+    gw_subject subject = gw_subject_of(report);
+    gw_put_text(page->out, subject.title, 40);
+    if (subject.device) {
+        fprintf(page->out, "   %s", subject.count.text);
+        gw_put_text(page->out, subject.device, 40);
     }
-    fprintf(page->out, "   %s", gw_time_words(report->window.length).text);
-    if (report->window.length != trace->wall)
-        fprintf(page->out, " of %s", gw_time_words(trace->wall).text);
-    if (report->totals.steps > 1)
-        fprintf(page->out, "   %s of %s", gw_counted(report->totals.steps, "step").text,
-                gw_time_words(report->totals.step_ns).text);
-    fprintf(page->out, "%s\n\n", report->complete ? "" : "   (incomplete)");
+    fprintf(page->out, "   %s%s%s%s\n\n", subject.length.text, *subject.steps.text ? "   " : "", subject.steps.text,
+            report->complete ? "" : "   (incomplete)");
 }
 
 static void put_bar(const gw_page *page, gw_time_kind kind, int64_t ns, int64_t whole) {
@@ -44,40 +34,18 @@ static void put_bar(const gw_page *page, gw_time_kind kind, int64_t ns, int64_t 
     fputc('\n', page->out);
 }
 
-/* Kernels first, then the rest by size. With several devices, the mean. */
+/* With several devices, the mean. */
 static void put_bars(const gw_page *page, const gw_report *report) {
-    const gw_account *account = &report->account;
-    bool shown[GW_TIME_KINDS] = {false};
+    gw_time_kind order[GW_TIME_KINDS];
     fputc('\n', page->out);
-    for (gw_time_kind next = GW_TIME_KERNEL; !shown[next];) {
-        int64_t each = account->sum.time_ns[next] / account->device_count;
-        if (next != GW_TIME_KERNEL && each <= report->window.length / 500)
-            break;
-        put_bar(page, next, each, report->window.length);
-        shown[next] = true;
-        for (gw_time_kind kind = 0; kind < GW_TIME_KINDS; kind++)
-            if (!shown[kind] && (shown[next] || account->sum.time_ns[kind] > account->sum.time_ns[next]))
-                next = kind;
-    }
+    for (size_t i = 0, count = gw_order_times(report, order); i < count; i++)
+        put_bar(page, order[i], report->account.sum.time_ns[order[i]] / report->account.device_count,
+                report->window.length);
 }
 
-static void put_startup(const gw_page *page, const gw_report *report) {
-    const gw_device_account *sum = &report->account.sum;
-    int64_t devices = report->account.device_count;
-    if (sum->startup_ns / devices <= report->window.length / 100 || sum->steady_length == 0)
-        return;
-    fprintf(page->out, "  Start-up took %s. In the steady state after it (%s), kernels ran %s of the time.\n",
-            gw_time_words(sum->startup_ns / devices).text, gw_time_words(sum->steady_length / devices).text,
-            gw_percent_words(gw_share(sum->steady_ns[GW_TIME_KERNEL], sum->steady_length)).text);
-}
-
-static void put_outlook(const gw_page *page, const gw_report *report) {
-    if (report->outlook)
-        gw_page_paragraph(page, GW_STYLE_PLAIN, 0, report->outlook);
-    if (report->host_speed_ns != GW_UNKNOWN)
-        fprintf(page->out, "With a CPU %g times as fast, it would take about %s: %.2f times as long.\n",
-                report->options.host_speed, gw_time_words(report->host_speed_ns).text,
-                gw_share(report->host_speed_ns, report->window.length));
+static void put_line(const gw_page *page, const char *indent, const char *text) {
+    if (*text)
+        fprintf(page->out, "%s%s\n", indent, text);
 }
 
 static void put_warnings(const gw_page *page, const gw_report *report) {
@@ -92,15 +60,14 @@ static void put_warnings(const gw_page *page, const gw_report *report) {
 void gw_write_report_text(const gw_report *report, bool colour, FILE *out) {
     const gw_page page = {out, colour};
     put_title(&page, report);
-    gw_page_paragraph(&page, GW_STYLE_STRONG, 0,
-                      report->verdict                ? report->verdict
-                      : report->account.device_count ? "No verdict can be given: see the warnings."
-                                                     : "No verdict can be given: no device work was recorded.");
+    gw_page_paragraph(&page, GW_STYLE_STRONG, 0, gw_verdict_words(report));
     if (report->account.device_count) {
-        put_outlook(&page, report);
+        if (report->outlook)
+            gw_page_paragraph(&page, GW_STYLE_PLAIN, 0, report->outlook);
+        put_line(&page, "", gw_host_speed_words(report).text);
         put_bars(&page, report);
-        gw_put_fill(&page, report);
-        put_startup(&page, report);
+        put_line(&page, "  ", gw_fill_words(report).text);
+        put_line(&page, "  ", gw_startup_words(report).text);
         gw_put_findings(&page, report);
         gw_put_device_table(&page, report);
         gw_put_gap_table(&page, report);

@@ -2,35 +2,20 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "rules/rule.h"
+#include "report/wording.h"
 
 enum { IN_FULL = 3, CODE_WIDTH = 17, SAVING_WIDTH = 38 };
 
-static void word_saving(const gw_report *report, const gw_finding *finding, char *text, size_t size) {
-    if (finding->saving_ns == GW_UNKNOWN)
-        snprintf(text, size, "%s",
-                 finding->unpriced                                ? "the saving is unknown"
-                 : finding->rule == gw_rule_index(&GW_AT_CEILING) ? "nothing to gain by tuning"
-                                                                  : "a warning, with no saving");
-    else if (finding->high_ns < report->window.length / 1000)
-        snprintf(text, size, "saves next to nothing");
-    else
-        snprintf(text, size, "%s %s (%s to %s)", finding->guess ? "may save" : "saves",
-                 gw_time_words(finding->saving_ns).text, finding->low_ns ? gw_time_words(finding->low_ns).text : "0",
-                 gw_time_words(finding->high_ns).text);
-}
-
 static void put_finding(const gw_page *page, const gw_report *report, uint32_t place, bool in_full) {
     const gw_finding *finding = &report->findings.at[place];
-    char saving[200];
-    word_saving(report, finding, saving, sizeof saving);
+    gw_sentences saving = gw_saving_words(report, finding);
     gw_page_style(page, GW_STYLE_STRONG);
     int used = fprintf(page->out, "%u. %-*s ", place + 1, CODE_WIDTH - 1, gw_rule_code(finding->rule));
     gw_page_style(page, GW_STYLE_PLAIN);
     if (finding->where)
-        gw_page_left(page, saving, (size_t)(3 + CODE_WIDTH + SAVING_WIDTH - used));
+        gw_page_left(page, saving.text, (size_t)(3 + CODE_WIDTH + SAVING_WIDTH - used));
     else
-        fputs(saving, page->out);
+        fputs(saving.text, page->out);
     gw_page_last(page, finding->where, GW_PAGE_WIDTH - CODE_WIDTH - SAVING_WIDTH - 5);
     if (!in_full)
         return;

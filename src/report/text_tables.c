@@ -1,6 +1,5 @@
 #include "report/text_tables.h"
 
-#include "base/demangle.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "report/labels.h"
@@ -16,16 +15,8 @@ static void begin_row(const gw_page *page, const char *name, int64_t total_ns, i
 
 static void put_device(const gw_page *page, const gw_report *report, const gw_device_account *account) {
     const gw_trace *trace = report->trace;
-    const gw_traced_device *device = &trace->devices.at[account->device];
-    const gw_source *source = &trace->sources.at[device->source];
-    char name[200];
-    if (trace->sources.count > 1 && source->rank != GW_UNKNOWN)
-        snprintf(name, sizeof name, "rank %lld, device %lld", (long long)source->rank, (long long)device->ordinal);
-    else
-        snprintf(name, sizeof name, "%lld: %s", (long long)device->ordinal,
-                 gw_text(trace, trace->sources.count > 1 ? source->label : device->name));
     fputs("  ", page->out);
-    gw_page_left(page, name, NAME_WIDTH);
+    gw_page_left(page, gw_device_label(trace, &trace->devices.at[account->device], false).text, NAME_WIDTH);
     int64_t idle = report->window.length - account->time_ns[GW_TIME_UNEXPLAINED];
     for (gw_time_kind kind = GW_TIME_KERNEL; kind <= GW_TIME_COPY; kind++) {
         gw_page_right(page, gw_percent_words(gw_share(account->time_ns[kind], report->window.length)).text,
@@ -75,7 +66,6 @@ void gw_put_gap_table(const gw_page *page, const gw_report *report) {
     }
 }
 
-/* Template arguments are gone from the short name, so the operator tells kernels apart. */
 void gw_put_kernel_table(const gw_page *page, const gw_report *report) {
     const gw_trace *trace = report->trace;
     if (report->totals.kernels.count)
@@ -84,15 +74,9 @@ void gw_put_kernel_table(const gw_page *page, const gw_report *report) {
                                   : "Kernels                                         total     count      each  from");
     for (uint32_t i = 0; i < report->totals.kernels.count && i < ROWS; i++) {
         const gw_kernel_total *kernel = &report->totals.kernels.at[i];
-        uint32_t index = trace->ops.at[kernel->longest].call;
-        gw_call call = index == GW_NONE ? gw_blank_call() : trace->calls.at[index];
-        gw_name outer_op = call.span == GW_NONE ? 0 : trace->spans.at[call.span].outer_op;
-        char label[512];
-        gw_readable_function(kernel->name ? gw_text(trace, kernel->name) : "(no name)", NAME_WIDTH, label,
-                             sizeof label);
-        begin_row(page, label, kernel->total_ns, kernel->count);
+        begin_row(page, gw_kernel_label(trace, kernel->name, NAME_WIDTH).text, kernel->total_ns, kernel->count);
         gw_page_right(page, gw_time_words(kernel->total_ns / kernel->count).text, 10);
-        gw_page_last(page, gw_text(trace, outer_op ? trace->spans.at[call.span].name : call.site), 25);
+        gw_page_last(page, gw_kernel_origin(trace, kernel), 25);
     }
 }
 
@@ -103,12 +87,10 @@ void gw_put_copy_table(const gw_page *page, const gw_report *report) {
                                   : "Copies                                          total     count      size  rate");
     for (uint32_t i = 0; i < report->totals.copies.count && i < ROWS; i++) {
         const gw_copy_total *copies = &report->totals.copies.at[i];
-        const char *memory = gw_memory_label(copies->memory);
-        char label[64], rate[64] = "";
-        snprintf(label, sizeof label, "%s%s%s", gw_copy_label(copies), memory ? ", " : "", memory ? memory : "");
+        char rate[64] = "";
         if (gw_copy_rate(copies) >= 0)
             snprintf(rate, sizeof rate, "%s/s", gw_size_words(gw_scale(1, gw_copy_rate(copies))).text);
-        begin_row(page, label, copies->total_ns, copies->count);
+        begin_row(page, gw_copies_label(copies).text, copies->total_ns, copies->count);
         gw_page_right(page, copies->bytes == GW_UNKNOWN ? "unknown" : gw_size_words(copies->bytes).text, 10);
         gw_page_last(page, rate, 25);
     }

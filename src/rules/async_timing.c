@@ -8,6 +8,7 @@ enum { LEAST_RATIO = 5, LEAST_HELD_BACK = 8, VERY_DEEP = 1000 };
 typedef struct {
     int64_t free_count, free_ns, held_count, held_ns, kernel_ns;
     int64_t deepest, filled_at, filled_depth;
+    uint32_t first; /* One more than its index. */
 } launches;
 
 static void add_device(const gw_case *self, const gw_traced_device *device, gw_name name, launches *seen) {
@@ -20,6 +21,7 @@ static void add_device(const gw_case *self, const gw_traced_device *device, gw_n
             running++;
         seen->deepest = gw_max(seen->deepest, i - running);
         seen->kernel_ns = gw_add(seen->kernel_ns, gw_op_time(&ops[i]));
+        seen->first = seen->first ? seen->first : i + 1;
         bool held = gw_is_held_back(self, ops[i].call);
         if (held && seen->held_count == 0) {
             seen->filled_at = seen->free_count;
@@ -57,6 +59,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     else if (seen.deepest > 1)
         queue = gw_say(self, " Up to %s were waiting in the queue.", gw_counted(seen.deepest, "operation").text);
     finding->where = gw_place(self, self->trace->ops.at[kernel->longest].call);
+    finding->example = seen.first;
     finding->evidence =
         gw_say(self, "A launch of %s returns in %s, but the true time for each is %s.%s",
                gw_kernel_words(self, kernel->name), gw_time_words(call_ns).text, gw_time_words(kernel_ns).text, queue);

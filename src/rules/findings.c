@@ -20,6 +20,10 @@ const char *gw_rule_code(uint32_t rule) {
     return RULES[rule]->code;
 }
 
+bool gw_is_replayed(uint32_t rule) {
+    return RULES[rule]->examine != NULL;
+}
+
 uint32_t gw_rule_named(const char *code, size_t length) {
     for (uint32_t i = 0; i < GW_RULES; i++)
         if (strlen(RULES[i]->code) == length && memcmp(RULES[i]->code, code, length) == 0)

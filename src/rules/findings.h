@@ -15,10 +15,11 @@ typedef struct {
     int64_t saving_ns, low_ns, high_ns; /* GW_UNKNOWN for a warning, or if it is unpriced. */
     const char *where;                  /* Or NULL. */
     const char *evidence, *advice;
-    bool notable;   /* It is shown however little it saves. */
-    bool guess;     /* The trace suggests it but cannot confirm it, so it stays out of the total. */
-    bool unpriced;  /* The trace gives nothing to base a saving on. */
-    bool secondary; /* It is often a mere symptom of a larger finding, and is then not shown. */
+    uint32_t example; /* One more than the index of an operation that shows it, in the trace of its own part; or 0. */
+    bool notable;     /* It is shown however little it saves. */
+    bool guess;       /* The trace suggests it but cannot confirm it, so it stays out of the total. */
+    bool unpriced;    /* The trace gives nothing to base a saving on. */
+    bool secondary;   /* It is often a mere symptom of a larger finding, and is then not shown. */
     bool shown;
 } gw_finding;
 
@@ -63,6 +64,9 @@ int64_t gw_saving_of(const gw_evidence *evidence, gw_rule_set rules);
 void gw_edit_fixes(const gw_evidence *evidence, gw_rule_set rules);
 
 const char *gw_rule_code(uint32_t rule);
+
+/* Whether the rule edits the replay, and does not only compare accounts. */
+bool gw_is_replayed(uint32_t rule);
 
 /* The rule with this code, or GW_NONE. */
 uint32_t gw_rule_named(const char *code, size_t length);

@@ -128,6 +128,7 @@ static bool describe(const gw_case *self, bool moves_code, movable edited, gw_fi
     gw_starvation found = gw_find_starvation(self, enough ? moved : GW_IN_ANYTHING);
     finding->where = found.where;
     finding->evidence = found.evidence;
+    finding->example = found.example;
     finding->advice =
         advice_for(self, found.kind == GW_IN_CODE && !moves_code ? GW_IN_OPERATORS : found.kind, found.stretch_ns);
     finding->unpriced = !enough || found.kind != moved;

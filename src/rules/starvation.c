@@ -7,10 +7,16 @@
 enum { MOST_CPU_LOOKUPS = 20000 };
 
 typedef struct {
+    gw_activity activity;
+    int64_t longest_ns, gap_end; /* Its longest stretch, and when that device next works. */
+    uint32_t device;
+} host_place;
+
+typedef struct {
     const gw_case *subject;
     const gw_device_account *device;
     gw_tally kinds, places;
-    GW_ARRAY(gw_activity) activities; /* For each row of `places`. */
+    GW_ARRAY(host_place) activities; /* For each row of `places`. */
     int64_t sampled_ns, cpu_ns, lookups;
 } starvation;
 
@@ -43,8 +49,12 @@ static void add_idle(void *context, const gw_idle *idle) {
     gw_activity activity = idle->activity;
     gw_tally_add(&self->kinds, (uint64_t)kind_of(activity), length, 0);
     uint64_t key = gw_hash_mix((uintptr_t)activity.what, gw_pair(activity.where, activity.before));
-    if (gw_tally_add(&self->places, key, length, self->activities.count) == self->activities.count)
-        self->places.ids.exhausted |= !GW_PUSH(self->activities, activity);
+    host_place place = {activity, length, idle->gap_end, self->device->device};
+    uint32_t row = gw_tally_add(&self->places, key, length, self->activities.count);
+    if (row == self->activities.count)
+        self->places.ids.exhausted |= !GW_PUSH(self->activities, place);
+    else if (row < self->activities.count && length > self->activities.at[row].longest_ns)
+        self->activities.at[row] = place;
     if (length >= 500 * GW_US)
         sample_cores(self, start, end);
 }
@@ -68,15 +78,24 @@ static const char *cores_words(starvation *self) {
 static gw_tally_row top_place(const starvation *self, gw_host_work kind) {
     gw_tally_row top = {0};
     for (uint32_t i = 0; i < self->activities.count; i++)
-        if (kind_of(self->activities.at[i]) == kind && self->places.rows.at[i].ns > top.ns)
+        if (kind_of(self->activities.at[i].activity) == kind && self->places.rows.at[i].ns > top.ns)
             top = self->places.rows.at[i];
     return top;
+}
+
+/* One more than the index of the operation that ends the place's longest stretch, or 0. */
+static uint32_t op_after(const gw_trace *trace, const host_place *place) {
+    const gw_traced_device *device = &trace->devices.at[place->device];
+    for (uint32_t i = device->first_op; i < device->first_op + device->op_count; i++)
+        if (trace->ops.at[i].start >= place->gap_end)
+            return i + 1;
+    return 0;
 }
 
 static gw_starvation word(starvation *self, gw_host_work kind) {
     const gw_case *subject = self->subject;
     gw_tally_row place = top_place(self, kind);
-    gw_activity activity = self->activities.at[place.example];
+    gw_activity activity = self->activities.at[place.example].activity;
     const char *what = gw_activity_words(subject->trace, activity, subject->evidence->arena);
     int64_t devices = subject->evidence->account->device_count, idle = self->kinds.ns / devices,
             part = place.ns / devices;
@@ -84,8 +103,12 @@ static gw_starvation word(starvation *self, gw_host_work kind) {
         gw_say(subject, "The device has nothing queued for %s, %s %.100s.%s", gw_time_words(idle).text,
                part >= idle - idle / 50 ? "during" : gw_say(subject, "%s of it during", gw_time_words(part).text), what,
                cores_words(self));
-    return (gw_starvation){kind, idle, place.ns / gw_max(place.count, 1),
-                           activity.where ? gw_text(subject->trace, activity.where) : NULL, evidence};
+    return (gw_starvation){kind,
+                           idle,
+                           place.ns / gw_max(place.count, 1),
+                           activity.where ? gw_text(subject->trace, activity.where) : NULL,
+                           evidence,
+                           op_after(subject->trace, &self->activities.at[place.example])};
 }
 
 gw_starvation gw_find_starvation(const gw_case *self, gw_host_work preferred) {

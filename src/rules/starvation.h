@@ -10,6 +10,7 @@ typedef struct {
     int64_t idle_ns;              /* Of all kinds, for each device. */
     int64_t stretch_ns;           /* The mean at the place that is named. */
     const char *where, *evidence; /* The evidence is NULL if no device starves. */
+    uint32_t example;             /* As in a finding. */
 } gw_starvation;
 
 /* Names the longest place of the preferred kind, or if there is none, of the kind that takes longest. */

@@ -31,6 +31,7 @@ gw_suspects gw_find_suspects(const gw_case *self, gw_suspicion suspicion, bool c
         return (gw_suspects){0};
     const gw_op *example = &trace->ops.at[top.example];
     finding->where = gw_place(self, example->call);
+    finding->example = top.example + 1;
     return (gw_suspects){example,
                          top.count,
                          top.ns,

@@ -32,6 +32,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     const gw_traced_device *device = &trace->devices.at[longest->device];
     bool exempt = is_exempt(trace, device);
     finding->where = gw_place(self, longest->call);
+    finding->example = (uint32_t)(longest - trace->ops.at) + 1;
     finding->evidence = gw_say(
         self, "The kernel %s ran for %s%s. %s", gw_kernel_words(self, longest->name),
         gw_time_words(gw_op_time(longest)).text,

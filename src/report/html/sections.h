@@ -1,0 +1,20 @@
+/* The sections of a report's page. Each writes nothing if it has nothing to show. */
+#pragma once
+
+#include "report/html/html.h"
+#include "report/sketch.h"
+
+void gw_html_findings(FILE *out, const gw_report *report, const gw_sketch *sketch);
+void gw_html_timeline(FILE *out, const gw_report *report, const gw_sketch *sketch);
+void gw_html_devices(FILE *out, const gw_report *report);
+void gw_html_roofline(FILE *out, const gw_report *report);
+void gw_html_tables(FILE *out, const gw_report *report);
+
+/* One bar of the kinds of time in this order. Its whole width stands for `whole`. */
+void gw_html_time_bar(FILE *out, const int64_t *ns, const gw_time_kind *order, size_t count, int64_t whole);
+
+/* The times of the devices that work most and least. */
+void gw_html_extreme_devices(FILE *out, const gw_report *report, bool by_own_time);
+
+/* A card's ceilings alone. */
+void gw_html_roofs(FILE *out, const gw_card *card);

@@ -1,0 +1,140 @@
+/* The strips. Each track is drawn for readers without scripts, and carries its pieces for the script to zoom into. */
+#include "report/html/sections.h"
+
+#include "base/units.h"
+#include "report/html/tracks.h"
+
+enum { MOST_NAMES = 3000, ALL_COLUMNS = 16000 };
+
+typedef struct {
+    gw_canvas canvas;
+    gw_map numbers; /* Of the labels that the page lists, from 1. */
+    gw_name listed[MOST_NAMES];
+    uint32_t count;
+} painter;
+
+static uint32_t number_of(painter *self, gw_name label) {
+    uint32_t number = label ? gw_map_get(&self->numbers, label) : 0;
+    if (number != GW_NONE || self->count == MOST_NAMES)
+        return number == GW_NONE ? 0 : number;
+    self->listed[self->count++] = label;
+    gw_map_put(&self->numbers, label, self->count);
+    return self->count;
+}
+
+static void put_base36(FILE *out, int64_t value, char after) {
+    char digits[16], *at = digits + sizeof digits;
+    *--at = after;
+    do
+        *--at = "0123456789abcdefghijklmnopqrstuvwxyz"[value % 36];
+    while (value /= 36);
+    fwrite(at, 1, (size_t)(digits + sizeof digits - at), out);
+}
+
+/* A piece is the time since the last one's start, its length, its kind, and its label. A sum has its kind raised by
+ * GW_PIECE_KINDS, and in place of a label the thousandths of its length that it fills. */
+static void put_pieces(painter *self, const gw_track *track) {
+    FILE *out = self->canvas.out;
+    int64_t last = 0;
+    for (const gw_piece *piece = track->pieces.at; piece < track->pieces.at + track->pieces.count; piece++) {
+        put_base36(out, piece->start - last, ' ');
+        put_base36(out, piece->end - piece->start, ' ');
+        put_base36(out, piece->kind + (piece->summed ? GW_PIECE_KINDS : 0), ' ');
+        put_base36(out,
+                   piece->summed ? gw_max(1, (int64_t)(1000 * gw_share(piece->ns, piece->end - piece->start) + 0.5))
+                                 : number_of(self, piece->label),
+                   ' ');
+        last = piece->start;
+    }
+}
+
+static void put_strip(painter *self, const gw_strip *strip, bool alone) {
+    FILE *out = self->canvas.out;
+    if (strip->title || alone)
+        gw_html(out, "<h4>%s%.200s</h4>", strip->title && alone ? "Device " : "", strip->title ? strip->title : "Host");
+    for (const gw_track *track = strip->tracks.at; track < strip->tracks.at + strip->tracks.count; track++) {
+        gw_html(out, "<span>%s</span><svg class='track%s' data-pieces='", track->name, track->thin ? " thin" : "");
+        put_pieces(self, track);
+        fputs("'>", out);
+        gw_draw_track(&self->canvas, track);
+        fputs("</svg>\n", out);
+    }
+}
+
+/* Where the findings' pictures are from. */
+static void put_marks(const gw_canvas *canvas, const gw_report *report, const gw_sketch *sketch, int64_t origin) {
+    int marks = 0;
+    for (uint32_t i = 0; i < report->findings.shown && !report->merged; i++) {
+        uint32_t rule = report->findings.at[i].rule;
+        const gw_interval *when = &sketch->scenes[rule].recorded;
+        if (!sketch->scenes[rule].drawn)
+            continue;
+        if (marks++ == 0)
+            fputs("<span>findings</span><svg class=marks>", canvas->out);
+        gw_html(canvas->out,
+                "<a href=#%s data-start=%lld data-end=%lld><svg x=%.2f%%><title>%s</title><circle cy=10 r=9 />"
+                "<text y=10>%u</text></svg></a>",
+                gw_rule_code(rule), (long long)(when->start - origin), (long long)(when->end - origin),
+                100 * gw_share(gw_clamp(when->start + (when->end - when->start) / 2 - origin, 0, canvas->length),
+                               canvas->length),
+                gw_rule_code(rule), i + 1);
+    }
+    fputs(marks ? "</svg>\n" : "", canvas->out);
+}
+
+static void put_remarks(FILE *out, const gw_report *report, const gw_sketch *sketch) {
+    uint32_t devices = 0;
+    bool summed = false;
+    for (const gw_strip *strip = sketch->strips.at; strip < sketch->strips.at + sketch->strips.count; strip++) {
+        devices += strip->title != NULL;
+        for (uint32_t i = 0; i < strip->tracks.count; i++)
+            summed |= strip->tracks.at[i].grain > 0;
+    }
+    fputs("<p class=note>Where events are too close to tell apart, a colour's height is its share of the time. The "
+          "host's busiest threads are shown, with their calls to the driver.",
+          out);
+    if (report->merged)
+        fputs(" Each input is laid from its own start, since their clocks need not agree.", out);
+    if (devices < report->account.device_count)
+        gw_html(out, " These are %u of %s%s.", devices, gw_counted(report->account.device_count, "device").text,
+                sketch->parts > GW_MOST_STRIPS ? ": the first ones, and last the slowest of the rest" : "");
+    if (report->window.count > 1)
+        fputs(" The time between the chosen ranges is drawn too, but counts nowhere else on this page.", out);
+    if (summed)
+        fputs(" To keep this file small, short events are summed. For all of them, use <code>--from</code> and "
+              "<code>--to</code>, or <code>--format perfetto</code>.",
+              out);
+    fputs("</p>\n", out);
+}
+
+void gw_html_timeline(FILE *out, const gw_report *report, const gw_sketch *sketch) {
+    painter self = {.canvas = {.out = out, .names = &sketch->names}};
+    int64_t tracks = 0;
+    for (uint32_t i = 0; i < sketch->strips.count; i++) {
+        self.canvas.length = gw_max(self.canvas.length, sketch->strips.at[i].length);
+        tracks += sketch->strips.at[i].tracks.count;
+    }
+    if (tracks == 0)
+        return;
+    int64_t origin = report->merged ? 0 : sketch->strips.at[0].origin;
+    self.canvas.columns = (int)gw_max(200, ALL_COLUMNS / tracks);
+    self.canvas.labels = (int)gw_min(20, 400 / tracks);
+    gw_html_section(out, "timeline", "Timeline");
+    gw_html(out, "<figure><div class='tracks%s' id=strips data-origin=%lld data-length=%lld data-kinds='",
+            tracks <= 10 ? " tall" : "", (long long)origin, (long long)self.canvas.length);
+    for (unsigned kind = 0; kind < GW_PIECE_KINDS; kind++)
+        gw_html(out, "%s%s", kind ? "," : "", gw_piece_label(kind));
+    fputs("'>", out);
+    put_marks(&self.canvas, report, sketch, origin);
+    for (uint32_t i = 0; i < sketch->strips.count; i++)
+        put_strip(&self, &sketch->strips.at[i], !report->merged);
+    gw_draw_time_axis(&self.canvas, origin);
+    fputs("</div>", out);
+    gw_draw_legend(&self.canvas);
+    fputs("</figure><template id=names>", out);
+    for (uint32_t i = 0; i < self.count; i++)
+        gw_html(out, "<i>%.130s</i>", gw_name_text(&sketch->names, self.listed[i]));
+    fputs("</template>\n", out);
+    put_remarks(out, report, sketch);
+    gw_map_free(&self.numbers);
+}

@@ -1,0 +1,170 @@
+/* For each finding, a stretch of the run, and the same stretch from a replay with its fix. */
+#include "report/sketch.h"
+
+#include "analyze/stretch.h"
+#include "base/sort.h"
+#include "report/labels.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_PIECES = 4000 };
+
+typedef struct {
+    gw_labeller labels;
+    const gw_report *part;
+    int64_t *unedited; /* The times of a replay with no fix. */
+    gw_stretch stretch;
+    const gw_edit *edits; /* Or NULL. */
+    uint32_t threads[GW_SCENE_THREADS];
+    GW_ARRAY(gw_piece) found;
+} stage;
+
+static bool is_edited(const stage *self, uint32_t moment) {
+    const gw_edit *edit = self->edits ? &self->edits[moment] : NULL;
+    return edit && (edit->cut > 0 || edit->no_wait);
+}
+
+static bool is_in(const gw_strip *take, int64_t start, int64_t end) {
+    return start > INT64_MIN && end > take->origin && start < take->origin + take->length;
+}
+
+static void note(stage *self, int64_t start, int64_t end, unsigned kind, gw_name label, bool marked) {
+    self->labels.sketch->exhausted |=
+        !GW_PUSH(self->found, (gw_piece){start, end, 0, label, (uint8_t)kind, false, marked});
+}
+
+static int64_t start_of(const void *item) {
+    return ((const gw_piece *)item)->start;
+}
+
+/* A replay may change the order of operations on different queues. */
+static void end_track(stage *self, gw_strip *take, const char *name) {
+    gw_sketch *sketch = self->labels.sketch;
+    gw_track *track = gw_strip_add(sketch, take, name, MOST_PIECES);
+    sketch->exhausted |=
+        !gw_sort(self->found.at, self->found.count, sizeof(gw_piece), (gw_key_of[]){start_of, NULL}, NULL);
+    for (uint32_t i = 0; i < self->found.count; i++)
+        gw_strip_put(sketch, take, track, self->found.at[i]);
+    self->found.count = 0;
+}
+
+static gw_name label_code_before(stage *self, const gw_call *call) {
+    const gw_trace *trace = self->part->trace;
+    int64_t until, middle = call[-1].end + (call->start - call[-1].end) / 2;
+    const gw_span *span = gw_span_at(trace, call->thread, middle, &until);
+    return gw_label_activity(&self->labels, gw_host_activity(trace, call->thread, span, call));
+}
+
+/* The other threads may sleep between their calls, so only the first one's gaps are shown as its code. */
+static void find_calls(stage *self, const gw_strip *take, const int64_t *times, uint32_t index) {
+    const gw_trace *trace = self->part->trace;
+    const gw_thread *thread = &trace->threads.at[index];
+    int64_t last_end = INT64_MIN;
+    for (uint32_t i = thread->first_call; i < thread->first_call + thread->call_count; i++) {
+        const gw_call *call = &trace->calls.at[i];
+        int64_t start = gw_time_in(trace, times, gw_call_start(i)), end = gw_time_in(trace, times, gw_call_end(i));
+        if (index == self->threads[0] && is_in(take, last_end, start))
+            note(self, last_end, start, GW_PIECE_BETWEEN_CALLS, label_code_before(self, call),
+                 is_edited(self, gw_call_start(i)));
+        if (is_in(take, start, end))
+            note(self, start, end, gw_piece_of_call(call), gw_label_call(&self->labels, call),
+                 is_edited(self, gw_call_end(i)));
+        last_end = end;
+    }
+}
+
+static void find_ops(stage *self, const gw_strip *take, const int64_t *times, unsigned kind) {
+    const gw_trace *trace = self->part->trace;
+    const gw_traced_device *device = &trace->devices.at[self->stretch.device];
+    for (uint32_t i = device->first_op; i < device->first_op + device->op_count; i++) {
+        const gw_op *op = &trace->ops.at[i];
+        int64_t start = gw_time_in(trace, times, gw_op_start(trace, i)),
+                end = gw_time_in(trace, times, gw_op_end(trace, i));
+        if (gw_piece_of_op(op) == kind && is_in(take, start, end))
+            note(self, start, end, kind, gw_label_op(&self->labels, op), is_edited(self, gw_op_end(trace, i)));
+    }
+}
+
+static void take_picture(stage *self, const int64_t *times, gw_strip *take) {
+    gw_interval when = gw_stretch_in(self->part->trace, &self->stretch, times);
+    *take = (gw_strip){.origin = when.start, .length = when.end - when.start};
+    for (int i = 0; i < GW_SCENE_THREADS && self->threads[i] != GW_NONE; i++) {
+        find_calls(self, take, times, self->threads[i]);
+        end_track(self, take, i ? "second thread" : "host");
+    }
+    for (unsigned kind = 0; kind < GW_OP_TRACKS; kind++) {
+        find_ops(self, take, times, kind);
+        end_track(self, take, gw_time_label(kind));
+    }
+}
+
+/* The threads that launch the stretch's operations, from the one after the longest gap on. */
+static void choose_threads(stage *self) {
+    const gw_op *ops = self->part->trace->ops.at;
+    uint32_t first = self->stretch.first, count = self->stretch.end - first, widest = first;
+    for (uint32_t i = first + 1, opening = self->part->trace->devices.at[self->stretch.device].first_op;
+         i < first + count; i++)
+        if (widest == opening || ops[i].start - ops[i - 1].end > ops[widest].start - ops[widest - 1].end)
+            widest = i;
+    self->threads[0] = self->threads[1] = GW_NONE;
+    for (uint32_t i = 0; i < count && self->threads[1] == GW_NONE; i++) {
+        uint32_t call = ops[first + (widest - first + i) % count].call;
+        if (call != GW_NONE && self->part->trace->calls.at[call].thread != self->threads[0])
+            self->threads[self->threads[0] != GW_NONE] = self->part->trace->calls.at[call].thread;
+    }
+}
+
+/* As in pricing it, the replays leave out the recorder's own work. */
+static bool replay_fix(stage *self, uint32_t rule) {
+    const gw_evidence *evidence = &self->part->evidence;
+    size_t bytes = evidence->replay->graph->moments * sizeof *self->unedited;
+    if (!self->unedited) {
+        if (!(self->unedited = malloc(bytes)))
+            return !(self->labels.sketch->exhausted = true);
+        gw_replay_clear(evidence->replay);
+        gw_replay_run(evidence->replay, GW_REPLAY_UNTRACED);
+        memcpy(self->unedited, evidence->replay->times, bytes);
+    }
+    gw_edit_fixes(evidence, 1U << rule);
+    gw_replay_run(evidence->replay, GW_REPLAY_UNTRACED);
+    return gw_typical_stretch(evidence->trace, self->unedited, evidence->replay->times, &self->stretch);
+}
+
+static void make_scene(stage *self, const gw_finding *finding, uint32_t index, uint32_t count) {
+    const gw_trace *trace = self->part->trace;
+    bool replayed = finding->saving_ns > 0 && gw_is_replayed(finding->rule) && replay_fix(self, finding->rule);
+    if (!replayed && !finding->example)
+        return;
+    self->edits = replayed ? self->part->replay.edits : NULL;
+    if (!replayed)
+        self->stretch = gw_stretch_around(trace, finding->example - 1);
+    gw_scene *scene = &self->labels.sketch->scenes[finding->rule];
+    gw_strip_free(&scene->takes[0]);
+    gw_strip_free(&scene->takes[1]);
+    const gw_traced_device *device = &trace->devices.at[self->stretch.device];
+    *scene = (gw_scene){.drawn = true,
+                        .replayed = replayed,
+                        .part = index,
+                        .ops = self->stretch.end - self->stretch.first,
+                        .device = gw_label_text(&self->labels, "%s", gw_device_label(trace, device, count > 1).text),
+                        .saving_ns = finding->saving_ns,
+                        .recorded = gw_stretch_in(trace, &self->stretch, NULL)};
+    choose_threads(self);
+    take_picture(self, replayed ? self->unedited : NULL, &scene->takes[0]);
+    if (replayed)
+        take_picture(self, self->part->replay.times, &scene->takes[1]);
+    scene->untraced = scene->takes[0].length != scene->recorded.end - scene->recorded.start;
+}
+
+/* Of several parts, the one that gains most is shown. */
+void gw_sketch_scenes(gw_sketch *sketch, const gw_report *part, uint32_t index, uint32_t count) {
+    stage self = {.labels = {sketch, part->trace, {0}}, .part = part};
+    for (const gw_finding *finding = part->findings.at; finding < part->findings.at + part->findings.shown; finding++)
+        if (!sketch->scenes[finding->rule].drawn || finding->saving_ns > sketch->scenes[finding->rule].saving_ns)
+            make_scene(&self, finding, index, count);
+    sketch->parts = count;
+    sketch->exhausted |= !gw_map_free(&self.labels.known) || part->arena.exhausted;
+    free(self.unedited);
+    free(self.found.at);
+}
