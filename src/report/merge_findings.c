@@ -44,6 +44,7 @@ static bool merge_rule(const job *self, uint32_t rule, gw_finding *merged) {
         return false;
     const gw_merged_part *speaker = deciding ? deciding : largest;
     *merged = *gw_finding_of(&speaker->findings, rule);
+    merged->part = (uint32_t)(speaker - merge->parts.at);
     if (merge->parts.count > 1)
         merged->evidence = gw_arena_format(&merge->report->arena, "%s: %s", speaker->name, merged->evidence);
     if (merged->saving_ns == GW_UNKNOWN)

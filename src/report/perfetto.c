@@ -21,7 +21,7 @@ static void put_verdict(const gw_report *report, gw_event_track track, gw_interv
 /* It lies over the stretch that the HTML shows, or if there is none, over the whole window. */
 static void put_finding(const gw_report *report, const gw_finding *finding, const gw_scene *scene, gw_event_track track,
                         gw_interval whole, FILE *out) {
-    gw_interval when = scene->drawn ? scene->recorded : whole;
+    gw_interval when = scene ? scene->recorded : whole;
     gw_sentences name = {""};
     gw_add_sentence(&name, "%s: %s", gw_rule_code(finding->rule), gw_saving_words(report, finding).text);
     gw_name_track(out, track, gw_rule_code(finding->rule));
@@ -31,7 +31,7 @@ static void put_finding(const gw_report *report, const gw_finding *finding, cons
     gw_slice_text(&slice, "where", finding->where);
     gw_slice_text(&slice, "evidence", finding->evidence);
     gw_slice_text(&slice, "advice", finding->advice);
-    gw_slice_text(&slice, "shown on", scene->device);
+    gw_slice_text(&slice, "shown on", scene ? scene->device : NULL);
     gw_end_slice(&slice);
 }
 
@@ -56,7 +56,7 @@ void gw_write_report_perfetto(const gw_report *report, gw_drawing *drawing, FILE
     put_verdict(report, track, whole, out);
     for (const gw_finding *each = report->findings.at; each < report->findings.at + report->findings.shown; each++) {
         track.thread++;
-        put_finding(report, each, &drawing->sketch.scenes[each->rule], track, whole, out);
+        put_finding(report, each, gw_scene_of(&drawing->sketch, each), track, whole, out);
     }
     if (!report->merged)
         gw_put_trace_events(report, false, drawing, out);

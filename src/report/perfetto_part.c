@@ -170,6 +170,7 @@ static void put_pending(const idle_row *row) {
     gw_slice_writer slice =
         gw_begin_slice(row->exporter->out, row->track, "idle", gw_time_label(idle->kind), idle->start, idle->end);
     gw_slice_text(&slice, "during", idle->activity.what);
+    gw_slice_text(&slice, "call", gw_text(row->exporter->trace, idle->activity.before));
     gw_slice_text(&slice, "where", gw_text(row->exporter->trace, idle->activity.where));
     gw_end_slice(&slice);
 }
@@ -178,7 +179,7 @@ static void put_idle(void *context, const gw_idle *idle) {
     idle_row *row = context;
     gw_idle *last = &row->pending;
     if (idle->start == last->end && idle->kind == last->kind && idle->activity.what == last->activity.what &&
-        idle->activity.where == last->activity.where) {
+        idle->activity.where == last->activity.where && idle->activity.before == last->activity.before) {
         last->end = idle->end;
         return;
     }

@@ -37,7 +37,14 @@ gw_name gw_label_call(gw_labeller *self, const gw_call *call) {
 }
 
 gw_name gw_label_activity(gw_labeller *self, gw_activity activity) {
-    return label_with_place(self, gw_hash_mix((uintptr_t)activity.what, activity.where), activity.what, activity.where);
+    uint64_t key = gw_hash_mix((uintptr_t)activity.what, gw_pair(activity.where, activity.before));
+    gw_name label = gw_map_get(&self->known, key);
+    if (label != GW_NONE)
+        return label;
+    gw_arena words = {0};
+    label = label_with_place(self, key, gw_activity_words(self->trace, activity, &words), activity.where);
+    gw_arena_free(&words);
+    return label;
 }
 
 const char *gw_label_text(gw_labeller *self, const char *format, ...) {
@@ -73,7 +80,8 @@ void gw_sketch_free(gw_sketch *sketch) {
     for (uint32_t i = 0; i < sketch->strips.count; i++)
         gw_strip_free(&sketch->strips.at[i]);
     free(sketch->strips.at);
-    for (uint32_t i = 0; i < 2 * GW_RULES; i++)
-        gw_strip_free(&sketch->scenes[i / 2].takes[i % 2]);
+    for (uint32_t i = 0; i < 2 * sketch->scenes.count; i++)
+        gw_strip_free(&sketch->scenes.at[i / 2].takes[i % 2]);
+    free(sketch->scenes.at);
     gw_names_free(&sketch->names);
 }

@@ -10,16 +10,15 @@ enum { GW_MOST_STRIPS = 16, GW_SCENE_THREADS = 2, GW_OP_TRACKS = GW_TIME_COPY + 
 /* The tracks of one device, or of a part's host threads. */
 typedef struct {
     const char *title;
-    uint32_t part;
     int64_t origin, length; /* The window's extent. The pieces' times count from its origin. */
     GW_ARRAY(gw_track) tracks;
 } gw_strip;
 
 /* A stretch of one device's work and of the threads that feed it, before and after a fix. */
 typedef struct {
-    bool drawn, replayed;
+    bool replayed;
     bool untraced; /* Both leave out the recorder's own work. */
-    uint32_t part, ops;
+    uint32_t rule, part, ops;
     const char *device;
     int64_t saving_ns;    /* Of the finding in that part. */
     gw_interval recorded; /* Where it lies in the trace. */
@@ -32,13 +31,16 @@ typedef struct {
     GW_ARRAY(gw_strip) strips;
     uint32_t parts, guest; /* With too many parts, the last strips, from `guest` on, are those of the slowest. */
     int64_t guest_ns;
-    gw_scene scenes[GW_RULES];
+    GW_ARRAY(gw_scene) scenes;
     bool exhausted;
 } gw_sketch;
 
 /* Each takes the parts in order. The scenes use up the part's replay. */
 void gw_sketch_strips(gw_sketch *sketch, const gw_report *part, uint32_t index, uint32_t count);
 void gw_sketch_scenes(gw_sketch *sketch, const gw_report *part, uint32_t index, uint32_t count);
+
+/* From the part whose words the finding has, or else from the one that gains most. NULL if there is none. */
+const gw_scene *gw_scene_of(const gw_sketch *sketch, const gw_finding *finding);
 
 void gw_sketch_free(gw_sketch *sketch);
 void gw_strip_free(gw_strip *strip);

@@ -13,6 +13,7 @@ enum { MOST_PIECES = 4000 };
 typedef struct {
     gw_labeller labels;
     const gw_report *part;
+    gw_arena arena;
     int64_t *unedited; /* The times of a replay with no fix. */
     gw_stretch stretch;
     const gw_edit *edits; /* Or NULL. */
@@ -120,7 +121,7 @@ static bool replay_fix(stage *self, uint32_t rule) {
     const gw_evidence *evidence = &self->part->evidence;
     size_t bytes = evidence->replay->graph->moments * sizeof *self->unedited;
     if (!self->unedited) {
-        if (!(self->unedited = malloc(bytes)))
+        if (!(self->unedited = gw_arena_array(&self->arena, bytes, 1)))
             return !(self->labels.sketch->exhausted = true);
         gw_replay_clear(evidence->replay);
         gw_replay_run(evidence->replay, GW_REPLAY_UNTRACED);
@@ -131,19 +132,36 @@ static bool replay_fix(stage *self, uint32_t rule) {
     return gw_typical_stretch(evidence->trace, self->unedited, evidence->replay->times, &self->stretch);
 }
 
+/* The scene that the parts after the first ones compete for, or NULL. */
+static gw_scene *shared_scene(const gw_sketch *sketch, uint32_t rule) {
+    for (uint32_t i = 0; i < sketch->scenes.count; i++)
+        if (sketch->scenes.at[i].rule == rule && sketch->scenes.at[i].part >= GW_MOST_STRIPS)
+            return &sketch->scenes.at[i];
+    return NULL;
+}
+
+static gw_scene *empty_scene(gw_sketch *sketch, uint32_t rule) {
+    gw_scene *scene = shared_scene(sketch, rule);
+    if (scene) {
+        gw_strip_free(&scene->takes[0]);
+        gw_strip_free(&scene->takes[1]);
+        return scene;
+    }
+    sketch->exhausted |= !GW_PUSH(sketch->scenes, (gw_scene){0});
+    return sketch->exhausted ? NULL : &sketch->scenes.at[sketch->scenes.count - 1];
+}
+
 static void make_scene(stage *self, const gw_finding *finding, uint32_t index, uint32_t count) {
     const gw_trace *trace = self->part->trace;
     bool replayed = finding->saving_ns > 0 && gw_is_replayed(finding->rule) && replay_fix(self, finding->rule);
-    if (!replayed && !finding->example)
+    gw_scene *scene = replayed || finding->example ? empty_scene(self->labels.sketch, finding->rule) : NULL;
+    if (!scene)
         return;
     self->edits = replayed ? self->part->replay.edits : NULL;
     if (!replayed)
         self->stretch = gw_stretch_around(trace, finding->example - 1);
-    gw_scene *scene = &self->labels.sketch->scenes[finding->rule];
-    gw_strip_free(&scene->takes[0]);
-    gw_strip_free(&scene->takes[1]);
     const gw_traced_device *device = &trace->devices.at[self->stretch.device];
-    *scene = (gw_scene){.drawn = true,
+    *scene = (gw_scene){.rule = finding->rule,
                         .replayed = replayed,
                         .part = index,
                         .ops = self->stretch.end - self->stretch.first,
@@ -157,14 +175,29 @@ static void make_scene(stage *self, const gw_finding *finding, uint32_t index, u
     scene->untraced = scene->takes[0].length != scene->recorded.end - scene->recorded.start;
 }
 
-/* Of several parts, the one that gains most is shown. */
 void gw_sketch_scenes(gw_sketch *sketch, const gw_report *part, uint32_t index, uint32_t count) {
     stage self = {.labels = {sketch, part->trace, {0}}, .part = part};
-    for (const gw_finding *finding = part->findings.at; finding < part->findings.at + part->findings.shown; finding++)
-        if (!sketch->scenes[finding->rule].drawn || finding->saving_ns > sketch->scenes[finding->rule].saving_ns)
+    for (const gw_finding *finding = part->findings.at; finding < part->findings.at + part->findings.shown; finding++) {
+        const gw_scene *rival = shared_scene(sketch, finding->rule);
+        if (!rival || finding->saving_ns > rival->saving_ns)
             make_scene(&self, finding, index, count);
+    }
     sketch->parts = count;
     sketch->exhausted |= !gw_map_free(&self.labels.known) || part->arena.exhausted;
-    free(self.unedited);
+    gw_arena_free(&self.arena);
     free(self.found.at);
+}
+
+const gw_scene *gw_scene_of(const gw_sketch *sketch, const gw_finding *finding) {
+    const gw_scene *best = NULL;
+    for (uint32_t i = 0; i < sketch->scenes.count; i++) {
+        const gw_scene *scene = &sketch->scenes.at[i];
+        /* A finding without a saving must not be shown with another part's. */
+        if (scene->rule != finding->rule || (scene->replayed && finding->saving_ns == GW_UNKNOWN))
+            continue;
+        if (scene->part == finding->part)
+            return scene;
+        best = !best || scene->saving_ns > best->saving_ns ? scene : best;
+    }
+    return best;
 }

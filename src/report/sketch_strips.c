@@ -9,7 +9,7 @@ enum { ALL_PIECES = 72000, DEVICE_TRACKS = 3, LEAST_PIECES = 64 };
 typedef struct {
     gw_labeller labels;
     const gw_report *part;
-    uint32_t index, most;
+    uint32_t most;
     gw_strip *strip;
     gw_track *track;
 } sketcher;
@@ -18,8 +18,7 @@ static bool begin_strip(sketcher *self, const char *title) {
     gw_sketch *sketch = self->labels.sketch;
     const gw_window *window = &self->part->window;
     int64_t origin = window->at[0].start;
-    if (!GW_PUSH(sketch->strips,
-                 (gw_strip){title, self->index, origin, window->at[window->count - 1].end - origin, {0}}))
+    if (!GW_PUSH(sketch->strips, (gw_strip){title, origin, window->at[window->count - 1].end - origin, {0}}))
         return !(sketch->exhausted = true);
     self->strip = &sketch->strips.at[sketch->strips.count - 1];
     return true;
@@ -118,7 +117,7 @@ void gw_sketch_strips(gw_sketch *sketch, const gw_report *part, uint32_t index, 
     uint32_t tracks = parts * (uint32_t)gw_max(1, devices * DEVICE_TRACKS + threads);
     sketcher self = {.labels = {sketch, part->trace, {0}},
                      .part = part,
-                     .index = index,
+
                      .most = (uint32_t)gw_max(LEAST_PIECES, ALL_PIECES / tracks)};
     for (uint32_t i = 0; i < devices; i++)
         sketch_device(&self, part->account.devices[i].device, count > 1);

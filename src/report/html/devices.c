@@ -86,6 +86,8 @@ static int64_t load_of(const gw_device_account *account, bool by_own_time) {
 }
 
 void gw_html_extreme_devices(FILE *out, const gw_report *report, bool by_own_time) {
+    static const char *const NAMES[2][2] = {{"Works most", "Works least"},
+                                            {"Slowest", "Fastest, and so waits longest"}};
     const gw_account *account = &report->account;
     const gw_device_account *ends[2] = {account->devices, account->devices};
     if (account->device_count < 2)
@@ -97,8 +99,7 @@ void gw_html_extreme_devices(FILE *out, const gw_report *report, bool by_own_tim
     gw_canvas canvas = {.out = out};
     fputs("<figure class=pair>", out);
     for (int i = 0; i < 2; i++) {
-        gw_html(out, "<h4>%s<span>%.200s</span></h4>", i ? "Works least" : "Works most",
-                label_of(report, ends[i]).text);
+        gw_html(out, "<h4>%s<span>%.200s</span></h4>", NAMES[by_own_time][i], label_of(report, ends[i]).text);
         gw_html_time_bar(out, ends[i]->time_ns, NULL, GW_TIME_KINDS, report->window.length);
         for (int kind = 0; kind < GW_TIME_KINDS; kind++)
             canvas.kinds |= (uint32_t)(ends[i]->time_ns[kind] > report->window.length / 500) << kind;

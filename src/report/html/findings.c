@@ -32,7 +32,8 @@ static void put_take(gw_canvas *canvas, const gw_scene *scene, int side) {
     }
 }
 
-static void put_caption(FILE *out, const gw_report *report, const gw_scene *scene, uint32_t rule) {
+static void put_caption(FILE *out, const gw_report *report, const gw_scene *scene, const gw_finding *finding) {
+    uint32_t rule = finding->rule;
     gw_html(out, "<figcaption>%s: %s", scene->replayed ? "A typical stretch" : "An example",
             gw_counted(scene->ops, "operation").text);
     if (report->account.device_count > 1)
@@ -41,13 +42,17 @@ static void put_caption(FILE *out, const gw_report *report, const gw_scene *scen
             scene->replayed ? " What the fix changes is underlined." : "");
     if (rule == gw_rule_index(&GW_SERIAL_COPIES) || rule == gw_rule_index(&GW_EXPOSED_COMMUNICATION))
         fputs(" Time that would be hidden behind other work is not drawn in the replay.", out);
+    if (scene->replayed && scene->takes[0].length - scene->takes[1].length > finding->high_ns)
+        fputs(" The whole run gains less than this device, since something else then holds it up.", out);
     if (scene->untraced)
         fputs(" Both leave out the recorder's own work.", out);
     fputs("</figcaption>", out);
 }
 
-static void put_scene(FILE *out, const gw_report *report, const gw_sketch *sketch, uint32_t rule, int columns) {
-    const gw_scene *scene = &sketch->scenes[rule];
+static void put_scene(FILE *out, const gw_report *report, const gw_sketch *sketch, const gw_finding *finding) {
+    const gw_scene *scene = gw_scene_of(sketch, finding);
+    /* However many findings there are, their pictures take about the same room. */
+    int columns = (int)gw_min(800, 3200 / report->findings.shown);
     gw_canvas canvas = {out, &sketch->names, scene->takes[0].length, columns, columns / 32, 0};
     fputs("<figure class=scene><div class=tracks>", out);
     for (int side = 0; side <= scene->replayed; side++)
@@ -55,7 +60,7 @@ static void put_scene(FILE *out, const gw_report *report, const gw_sketch *sketc
     gw_draw_time_axis(&canvas, 0);
     fputs("</div>", out);
     gw_draw_legend(&canvas);
-    put_caption(out, report, scene, rule);
+    put_caption(out, report, scene, finding);
     fputs("</figure>\n", out);
 }
 
@@ -68,9 +73,8 @@ static void put_finding(FILE *out, const gw_report *report, const gw_sketch *ske
         gw_html(out, "<p class=where>%.400s</p>", finding->where);
     gw_html_paragraph(out, "evidence", finding->evidence);
     gw_html_paragraph(out, "advice", finding->advice);
-    /* However many findings there are, their pictures take about the same room. */
-    if (sketch->scenes[finding->rule].drawn)
-        put_scene(out, report, sketch, finding->rule, (int)gw_min(800, 3200 / report->findings.shown));
+    if (gw_scene_of(sketch, finding))
+        put_scene(out, report, sketch, finding);
     else if (!gw_is_replayed(finding->rule))
         gw_html_extreme_devices(out, report, finding->rule == gw_rule_index(&GW_RANK_IMBALANCE));
     fputs("</article>\n", out);

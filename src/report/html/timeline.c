@@ -66,9 +66,10 @@ static void put_marks(const gw_canvas *canvas, const gw_report *report, const gw
     int marks = 0;
     for (uint32_t i = 0; i < report->findings.shown && !report->merged; i++) {
         uint32_t rule = report->findings.at[i].rule;
-        const gw_interval *when = &sketch->scenes[rule].recorded;
-        if (!sketch->scenes[rule].drawn)
+        const gw_scene *scene = gw_scene_of(sketch, &report->findings.at[i]);
+        if (!scene)
             continue;
+        const gw_interval *when = &scene->recorded;
         if (marks++ == 0)
             fputs("<span>findings</span><svg class=marks>", canvas->out);
         gw_html(canvas->out,
