@@ -7,7 +7,7 @@ FOR_ALL_USERS = umask 022 &&
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-threads test-packages lint bench cuda-examples portable install uninstall deb tarball clean
+.PHONY: all demo test test-threads test-packages fuzz lint bench cuda-examples portable install uninstall deb tarball clean
 # Several targets share a build folder, and CMake runs its own jobs.
 .NOTPARALLEL:
 
@@ -37,6 +37,13 @@ test-threads:
 test-packages:
 	@scripts/install-packages build test portable package
 	/usr/bin/python3 -B tests/cli/check_packages.py
+
+# A short seeded run of each libFuzzer target, or MINUTES of exploring for each.
+fuzz:
+	@scripts/install-packages build test fuzz
+	CC=clang cmake -S . -B build-fuzz --log-level=WARNING -DGPUWHY_TESTS=ON -DGPUWHY_SANITIZE=ON -DGPUWHY_FUZZ=ON
+	cmake --build build-fuzz -j $(JOBS) --target fuzzers
+	/usr/bin/python3 -B tests/fuzz/run.py build-fuzz --minutes $(or $(MINUTES),0)
 
 lint:
 	@scripts/install-packages build test lint

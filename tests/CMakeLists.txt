@@ -28,6 +28,7 @@ endforeach()
 
 target_link_options(test_stream PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=posix_memalign)
+add_subdirectory(fuzz)
 add_executable(probe_steps library/probe_steps.c)
 target_link_libraries(probe_steps PRIVATE probes)
 

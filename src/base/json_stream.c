@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIRST_WINDOW = 256 * 1024, LOOKAHEAD = 4096 };
+enum { LOOKAHEAD = 4096 };
 
 static size_t unread(const gw_json_stream *stream) {
     return (size_t)(stream->scanner.end - stream->scanner.at);
@@ -18,7 +18,7 @@ static bool fail(gw_json_stream *stream, gw_status status) {
 static bool refill(gw_json_stream *stream) {
     if (stream->input_ended || stream->status != GW_OK)
         return false;
-    size_t kept = unread(stream), capacity = stream->capacity ? stream->capacity : FIRST_WINDOW;
+    size_t kept = unread(stream), capacity = stream->capacity ? stream->capacity : GW_JSON_FIRST_WINDOW;
     if (kept >= GW_JSON_MAX_VALUE)
         return fail(stream,
                     GW_FAIL(stream->error, GW_ERROR_LIMIT,

@@ -5,7 +5,7 @@
 #include "base/input.h"
 #include "base/json_scan.h"
 
-enum { GW_JSON_MAX_VALUE = 64 * 1024 * 1024 };
+enum { GW_JSON_FIRST_WINDOW = 256 * 1024, GW_JSON_MAX_VALUE = 64 * 1024 * 1024 };
 
 typedef struct {
     gw_input *input;

@@ -1,0 +1,18 @@
+# With GPUWHY_FUZZ, which `make fuzz` sets, the targets link libFuzzer. Otherwise they only replay inputs.
+add_library(fuzz_support STATIC fuzz.c study.c ${PROJECT_SOURCE_DIR}/examples/library/npy.c)
+target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/examples/library)
+target_link_libraries(fuzz_support PUBLIC core)
+add_custom_target(fuzzers)
+foreach(name recording pytorch profile npy quantity)
+  add_executable(fuzz_${name} fuzz_${name}.c $<$<NOT:$<BOOL:${GPUWHY_FUZZ}>>:replay.c>)
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
+  target_link_options(fuzz_${name} PRIVATE $<$<BOOL:${GPUWHY_FUZZ}>:-fsanitize=fuzzer>)
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()
+if(GPUWHY_FUZZ)
+  # Clang counts NULL + 0, the end of an empty array, as an overflow. GCC's sanitized build keeps that check.
+  foreach(target foundation core fuzz_support)
+    target_compile_options(${target} PUBLIC -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow)
+  endforeach()
+endif()
+add_test(NAME fuzz/replay COMMAND ${PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${PROJECT_BINARY_DIR} --replay)

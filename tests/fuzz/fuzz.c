@@ -1,0 +1,80 @@
+#include "fuzz.h"
+
+#include "base/json_scan.h"
+#include "base/temporary.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static gw_path folder;
+
+static struct {
+    FILE *file;
+    char *text;
+    size_t size;
+} output;
+
+void fail_at(const char *condition, const char *file, int line) {
+    fprintf(stderr, "%s:%d: not true: %s\n", file, line, condition);
+    abort();
+}
+
+uint64_t awkward_number(uint64_t old, uint64_t other, unsigned *seed) {
+    uint64_t power = (uint64_t)1 << rand_r(seed) % 64, small = (uint64_t)rand_r(seed) % 9;
+    const uint64_t choices[] = {0,           small,       power, power - 1,     -power,
+                                old + power, old - power, other, other + small, other - small};
+    return choices[(size_t)rand_r(seed) % GW_COUNT(choices)];
+}
+
+static void remove_folder(void) {
+    rmdir(folder.text);
+}
+
+gw_path scratch_path(const char *name) {
+    if (!*folder.text)
+        REQUIRE(gw_make_temporary_folder(folder.text, sizeof folder.text) && atexit(remove_folder) == 0);
+    gw_path path;
+    REQUIRE(snprintf(path.text, sizeof path.text, "%s/%s", folder.text, name) < (int)sizeof path.text);
+    return path;
+}
+
+void write_file(const char *path, size_t spaces, const void *data, size_t size) {
+    FILE *file = fopen(path, "wxe");
+    REQUIRE(file);
+    fprintf(file, "%*s", (int)spaces, "");
+    fwrite(data, 1, size, file);
+    REQUIRE(fclose(file) == 0);
+}
+
+FILE *begin_output(void) {
+    output.file = open_memstream(&output.text, &output.size);
+    REQUIRE(output.file);
+    return output.file;
+}
+
+void end_unchecked(void) {
+    REQUIRE(fclose(output.file) == 0);
+    free(output.text);
+}
+
+void end_json(void) {
+    static const char padding[GW_JSON_PADDING];
+    fwrite(padding, 1, sizeof padding, output.file);
+    REQUIRE(fflush(output.file) == 0);
+    gw_json_scanner scanner = {.at = output.text, .end = output.text + output.size - sizeof padding};
+    gw_json_value value;
+    REQUIRE(gw_json_scan(&scanner, &value) == GW_JSON_OK && !scanner.damaged);
+    REQUIRE(gw_json_skip_space(scanner.at) == scanner.end);
+    end_unchecked();
+}
+
+void end_text(void) {
+    REQUIRE(fflush(output.file) == 0);
+    for (size_t at = 0, length; at < output.size; at += length) {
+        uint32_t code;
+        length = gw_utf8_decode(output.text + at, &code);
+        REQUIRE(length && (code >= ' ' || code == '\n'));
+    }
+    end_unchecked();
+}

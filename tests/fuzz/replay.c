@@ -1,0 +1,17 @@
+/* In place of libFuzzer: gives each file that is named to the target once. */
+#include "fuzz.h"
+
+#include <stdlib.h>
+
+int main(int count, char **paths) {
+    for (int i = 1; i < count; i++) {
+        size_t size;
+        char *data = gw_read_file(paths[i], 16 * GW_MIB, &size);
+        REQUIRE(data);
+        printf("%s\n", paths[i]);
+        fflush(stdout);
+        LLVMFuzzerTestOneInput((const uint8_t *)data, size);
+        free(data);
+    }
+    return 0;
+}
