@@ -18,8 +18,12 @@ static bool add_kernel(const gw_ratings *ratings, gw_totals *totals, gw_map *ids
     }
     gw_kernel_total *kernel = &totals->kernels.at[index];
     kernel->count++;
-    kernel->work = gw_add_work(kernel->work,
-                               length == gw_op_time(op) ? gw_work_of(ratings, op) : (gw_work){GW_UNKNOWN, GW_UNKNOWN});
+    gw_work work = length == gw_op_time(op) ? gw_work_of(ratings, op) : (gw_work){GW_UNKNOWN, GW_UNKNOWN};
+    kernel->work = gw_add_work(kernel->work, work);
+    if (work.flops > 0 && work.bytes > 0) {
+        kernel->sampled = gw_add_work(kernel->sampled, work);
+        kernel->sampled_ns = gw_add(kernel->sampled_ns, length);
+    }
     kernel->counted_ns = gw_add(kernel->counted_ns, gw_rating_of(ratings, op)->job ? length : 0);
     gw_standing_add_launch(&kernel->standing, ratings, op, length);
     kernel->total_ns = gw_add(kernel->total_ns, length);

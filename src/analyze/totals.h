@@ -10,6 +10,8 @@ typedef struct {
     int64_t launches, launch_ns; /* Calls that launched this kernel and nothing else. */
     gw_work work;                /* Known only if it is known for every launch. */
     int64_t counted_ns;          /* Of the launches whose work is known. */
+    gw_work sampled;             /* Of the whole launches with both operations and bytes, which take `sampled_ns`. */
+    int64_t sampled_ns;
     gw_standing standing;
     uint32_t longest; /* The operation that stands for the rest. */
 } gw_kernel_total;

@@ -62,10 +62,10 @@ static void put_rates(FILE *out, const gw_bench *bench, const gw_bench_device *d
     for (size_t i = device->contender_count; i-- > 0;)
         steps += put_contender(&plot, bench, device, i);
     gw_plot_end(&plot);
-    fputs("<p class=legend>", out);
+    fputs("<p class=legend><span>", out);
     for (size_t i = 0; i < device->contender_count; i++)
         put_key(out, i, device->contenders[i]);
-    gw_html(out, "</p><figcaption>Higher is faster. %s %s</figcaption></figure>\n",
+    gw_html(out, "</span></p><figcaption>Higher is faster. %s %s</figcaption></figure>\n",
             steps ? "A ring marks a step in the time for each operation, beyond the noise." : gw_no_steps_words(bench),
             steps ? gw_step_cause_words(bench) : "");
 }
@@ -122,10 +122,10 @@ static void put_times(FILE *out, const gw_bench *bench) {
         gw_plot_line(&plot, colour_of(turn / 2, turn % 2 ? "dashed" : "").text, points, bench->point_count);
     }
     gw_plot_end(&plot);
-    fputs("<p class=legend>", out);
+    fputs("<p class=legend><span>", out);
     for (size_t i = 0; i < bench->device_count; i++)
         put_key(out, i, bench->devices[i].id);
-    fputs("</p><figcaption>Lower is faster. These are gpuwhy's own kernels; a dashed line adds the copies."
+    fputs("</span></p><figcaption>Lower is faster. These are gpuwhy's own kernels; a dashed line adds the copies."
           "</figcaption></figure>\n",
           out);
 }

@@ -52,9 +52,8 @@ static gw_status print(printer *self, const gw_arguments *arguments, const gw_de
     if (arguments->json) {
         put_result(&self->json, result, saved ? path.text : NULL);
     } else if (arguments->html) {
-        gw_write_profile_html(self->output.file, self->printed, info, &result->profile);
-        for (size_t i = 0; i < result->note_count; i++)
-            gw_html_paragraph(self->output.file, "warning", result->notes[i].message);
+        gw_write_profile_html(self->output.file, self->printed, info, &result->profile, result->notes,
+                              result->note_count);
     } else {
         fputs(self->printed ? "\n" : "", self->output.file);
         write_result(&(gw_page){self->output.file, self->output.colour}, info, result, saved ? path.text : NULL);

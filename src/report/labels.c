@@ -1,6 +1,7 @@
 #include "report/labels.h"
 
 #include "base/demangle.h"
+#include "base/text.h"
 
 #include <stdio.h>
 
@@ -60,6 +61,13 @@ gw_label gw_device_label(const gw_trace *trace, const gw_traced_device *device, 
         snprintf(label.text, sizeof label.text, "%lld: %.180s", (long long)device->ordinal,
                  gw_text(trace, several ? source->label : device->name));
     return label;
+}
+
+gw_label gw_device_title(const gw_trace *trace, const gw_traced_device *device, bool among_parts) {
+    gw_label label = gw_device_label(trace, device, among_parts), title;
+    snprintf(title.text, sizeof title.text, "%s%.400s", gw_starts_with(label.text, "rank") ? "" : "device ",
+             label.text);
+    return title;
 }
 
 const char *gw_memory_label(gw_memory memory) {

@@ -23,6 +23,9 @@ const char *gw_kernel_origin(const gw_trace *trace, const gw_kernel_total *kerne
 /* "0: A100", or among several sources or parts "rank 3, device 0". */
 gw_label gw_device_label(const gw_trace *trace, const gw_traced_device *device, bool among_parts);
 
+/* The same outside a table of devices: "device 0: A100". */
+gw_label gw_device_title(const gw_trace *trace, const gw_traced_device *device, bool among_parts);
+
 /* "pageable", "pinned" or NULL. */
 const char *gw_memory_label(gw_memory memory);
 

@@ -44,6 +44,8 @@ static void add_kernel(gw_merge *merge, const gw_report *part, const gw_kernel_t
     sum->total_ns = gw_add(sum->total_ns, kernel->total_ns);
     sum->launch_ns = gw_add(sum->launch_ns, kernel->launch_ns);
     sum->work = gw_add_work(sum->work, kernel->work);
+    sum->sampled = gw_add_work(sum->sampled, kernel->sampled);
+    sum->sampled_ns = gw_add(sum->sampled_ns, kernel->sampled_ns);
     sum->counted_ns = gw_add(sum->counted_ns, kernel->counted_ns);
     gw_standing_add(&sum->standing, &kernel->standing);
     const gw_op *longest = &part->trace->ops.at[kernel->longest];

@@ -189,7 +189,7 @@ static void put_idle(void *context, const gw_idle *idle) {
 
 static void put_device(exporter *self, const gw_report *part, uint32_t index, bool among_parts) {
     const gw_traced_device *device = &self->trace->devices.at[index];
-    uint32_t process = new_process(self, gw_device_label(self->trace, device, among_parts).text);
+    uint32_t process = new_process(self, gw_device_title(self->trace, device, among_parts).text);
     for (uint32_t i = device->first_op; i < device->first_op + device->op_count; i++)
         put_op(self, process, &self->trace->ops.at[i]);
     idle_row row = {self, new_track(self, process, "idle because"), {0}};

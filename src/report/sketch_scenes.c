@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PIECES = 4000 };
+enum { MOST_PIECES = 4000, SAMPLES = 9 };
 
 typedef struct {
     gw_labeller labels;
@@ -16,7 +16,7 @@ typedef struct {
     gw_arena arena;
     int64_t *unedited; /* The times of a replay with no fix. */
     gw_stretch stretch;
-    const gw_edit *edits; /* Or NULL. */
+    const gw_edit *edits; /* Those to mark in the picture, or NULL. */
     uint32_t threads[GW_SCENE_THREADS];
     GW_ARRAY(gw_piece) found;
 } stage;
@@ -50,11 +50,25 @@ static void end_track(stage *self, gw_strip *take, const char *name) {
     self->found.count = 0;
 }
 
+/* Names what the thread was most often found in, and says so if it did other things too. */
 static gw_name label_code_before(stage *self, const gw_call *call) {
     const gw_trace *trace = self->part->trace;
-    int64_t until, middle = call[-1].end + (call->start - call[-1].end) / 2;
-    const gw_span *span = gw_span_at(trace, call->thread, middle, &until);
-    return gw_label_activity(&self->labels, gw_host_activity(trace, call->thread, span, call));
+    gw_name found[SAMPLES], best = 0;
+    int most = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        int64_t until, time = call[-1].end + gw_scale(call->start - call[-1].end, (i + 0.5) / SAMPLES);
+        const gw_span *span = gw_span_at(trace, call->thread, time, &until);
+        found[i] = gw_label_activity(&self->labels, gw_host_activity(trace, call->thread, span, call));
+        int alike = 0;
+        for (int earlier = 0; earlier <= i; earlier++)
+            alike += found[earlier] == found[i];
+        if (alike > most)
+            most = alike, best = found[i];
+    }
+    gw_names *names = &self->labels.sketch->names;
+    char text[GW_LABEL_SIZE + 32];
+    snprintf(text, sizeof text, "%s, and other code", gw_name_text(names, best));
+    return most == SAMPLES ? best : gw_intern_text(names, text);
 }
 
 /* The other threads may sleep between their calls, so only the first one's gaps are shown as its code. */
@@ -165,11 +179,12 @@ static void make_scene(stage *self, const gw_finding *finding, uint32_t index, u
                         .replayed = replayed,
                         .part = index,
                         .ops = self->stretch.end - self->stretch.first,
-                        .device = gw_label_text(&self->labels, "%s", gw_device_label(trace, device, count > 1).text),
+                        .device = gw_label_text(&self->labels, "%s", gw_device_title(trace, device, count > 1).text),
                         .saving_ns = finding->saving_ns,
                         .recorded = gw_stretch_in(trace, &self->stretch, NULL)};
     choose_threads(self);
     take_picture(self, replayed ? self->unedited : NULL, &scene->takes[0]);
+    self->edits = NULL;
     if (replayed)
         take_picture(self, self->part->replay.times, &scene->takes[1]);
     scene->untraced = scene->takes[0].length != scene->recorded.end - scene->recorded.start;

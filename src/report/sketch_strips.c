@@ -46,7 +46,7 @@ static void put_idle(void *context, const gw_idle *idle) {
 static void sketch_device(sketcher *self, uint32_t index, bool among_parts) {
     const gw_trace *trace = self->part->trace;
     const gw_traced_device *device = &trace->devices.at[index];
-    if (!begin_strip(self, gw_label_text(&self->labels, "%s", gw_device_label(trace, device, among_parts).text)))
+    if (!begin_strip(self, gw_label_text(&self->labels, "%s", gw_device_title(trace, device, among_parts).text)))
         return;
     for (unsigned kind = 0; kind < GW_OP_TRACKS && begin_track(self, gw_time_label(kind)); kind++) {
         for (const gw_op *op = trace->ops.at + device->first_op;

@@ -10,7 +10,7 @@
 enum { MOST_COLUMNS = 256, MOST_NUMBERED = 16, MOST_TICKS = 8 };
 
 static gw_label label_of(const gw_report *report, const gw_device_account *account) {
-    return gw_device_label(report->trace, &report->trace->devices.at[account->device], false);
+    return gw_device_title(report->trace, &report->trace->devices.at[account->device], false);
 }
 
 /* With more devices than columns, a cell shows the one with the most such time: a mean would hide a straggler. */

@@ -24,14 +24,17 @@ static void put_row(void *context, const gw_figure_row *row) {
         gw_html_bar(out, "s0", row->share);
 }
 
-void gw_write_profile_html(FILE *out, size_t index, const gw_device_info *info, const gw_profile *profile) {
+void gw_write_profile_html(FILE *out, size_t index, const gw_device_info *info, const gw_profile *profile,
+                           const gw_error *notes, size_t note_count) {
     if (index == 0) {
-        gw_html_begin(out, "probe", "this machine's devices");
+        gw_html_begin(out, "probe", "devices");
         gw_html_headline(out, "Measured ceilings");
     }
     gw_card card = gw_card_of_profile(profile);
     gw_html_section(out, NULL, info->name);
     gw_html(out, "<p class=where>%s · %s</p>\n", info->id, info->driver);
+    for (size_t i = 0; i < note_count; i++)
+        gw_html_paragraph(out, "warning", notes[i].message);
     gw_html_roofs(out, &card);
     gw_list_figures(info, profile, &(gw_figure_sink){put_heading, put_row, &(table){out, false}});
     fputs("</table>\n", out);

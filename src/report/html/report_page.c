@@ -63,8 +63,8 @@ void gw_write_report_html(const gw_report *report, const gw_sketch *sketch, FILE
     if (!report->verdict)
         gw_html_warnings(out, report->warnings.at, report->warnings.count);
     gw_html_findings(out, report, sketch);
-    gw_html_timeline(out, report, sketch);
     gw_html_devices(out, report);
+    gw_html_timeline(out, report, sketch);
     gw_html_roofline(out, report);
     gw_html_tables(out, report);
     if (report->verdict)

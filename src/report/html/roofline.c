@@ -77,7 +77,7 @@ static void put_roofs(const chart *self) {
         return;
     gw_plot_line(plot, "roof", (gw_point[]){{first, first * bandwidth}, {last, last * bandwidth}}, 2);
     double x = pow(first, 0.15) * pow(last, 0.85);
-    gw_plot_text(plot, "name end", (gw_point){x, x * bandwidth}, 8, name.text);
+    gw_plot_text(plot, "name end", (gw_point){x, x * bandwidth}, 10, name.text);
 }
 
 void gw_html_roofs(FILE *out, const gw_card *card) {
@@ -93,10 +93,10 @@ void gw_html_roofs(FILE *out, const gw_card *card) {
 static void find_dots(chart *self, const gw_totals *totals) {
     for (uint32_t i = 0; i < totals->kernels.count && self->count < MOST_DOTS; i++) {
         const gw_kernel_total *kernel = &totals->kernels.at[i];
-        if (kernel->work.flops <= 0 || kernel->work.bytes <= 0 || kernel->total_ns <= 0)
+        if (kernel->sampled_ns <= kernel->total_ns / 2)
             continue;
-        gw_point at = {gw_share(kernel->work.flops, kernel->work.bytes),
-                       1e9 * gw_share(kernel->work.flops, kernel->total_ns)};
+        gw_point at = {gw_share(kernel->sampled.flops, kernel->sampled.bytes),
+                       1e9 * gw_share(kernel->sampled.flops, kernel->sampled_ns)};
         gw_kernel_verdict verdict = gw_verdict_on(&kernel->standing, kernel->total_ns);
         self->roofs |= verdict.bound == GW_BOUND_COMPUTE ? 1U << verdict.units : 0;
         self->dots[self->count++] = (dot){at, i};
@@ -145,7 +145,7 @@ static void put_excuses(FILE *out, const gw_report *report, const chart *self) {
 static void put_caption(FILE *out, const gw_report *report, const chart *self) {
     int64_t shown = 0, all = 0;
     for (size_t i = 0; i < self->count; i++)
-        shown = gw_add(shown, report->totals.kernels.at[self->dots[i].kernel].total_ns);
+        shown = gw_add(shown, report->totals.kernels.at[self->dots[i].kernel].sampled_ns);
     for (uint32_t i = 0; i < report->totals.kernels.count; i++)
         all = gw_add(all, report->totals.kernels.at[i].total_ns);
     gw_html(

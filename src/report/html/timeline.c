@@ -4,6 +4,8 @@
 #include "base/units.h"
 #include "report/html/tracks.h"
 
+#include <math.h>
+
 enum { MOST_NAMES = 3000, ALL_COLUMNS = 16000 };
 
 typedef struct {
@@ -51,7 +53,7 @@ static void put_pieces(painter *self, const gw_track *track) {
 static void put_strip(painter *self, const gw_strip *strip, bool alone) {
     FILE *out = self->canvas.out;
     if (strip->title || alone)
-        gw_html(out, "<h4>%s%.200s</h4>", strip->title && alone ? "Device " : "", strip->title ? strip->title : "Host");
+        gw_html(out, "<h4>%.200s</h4>", strip->title ? strip->title : "host");
     for (const gw_track *track = strip->tracks.at; track < strip->tracks.at + strip->tracks.count; track++) {
         gw_html(out, "<span>%s</span><svg class='track%s' data-pieces='", track->name, track->thin ? " thin" : "");
         put_pieces(self, track);
@@ -61,26 +63,28 @@ static void put_strip(painter *self, const gw_strip *strip, bool alone) {
     }
 }
 
-/* Where the findings' pictures are from. */
+/* Where the findings' pictures are from. Marks that would cover each other stand side by side. */
 static void put_marks(const gw_canvas *canvas, const gw_report *report, const gw_sketch *sketch, int64_t origin) {
-    int marks = 0;
+    double places[GW_RULES];
+    int count = 0;
     for (uint32_t i = 0; i < report->findings.shown && !report->merged; i++) {
-        uint32_t rule = report->findings.at[i].rule;
         const gw_scene *scene = gw_scene_of(sketch, &report->findings.at[i]);
         if (!scene)
             continue;
-        const gw_interval *when = &scene->recorded;
-        if (marks++ == 0)
-            fputs("<span>findings</span><svg class=marks>", canvas->out);
+        int64_t start = scene->recorded.start - origin, end = scene->recorded.end - origin;
+        double place = 100 * gw_share(gw_clamp(start + (end - start) / 2, 0, canvas->length), canvas->length);
+        int shift = 0;
+        for (int earlier = 0; earlier < count; earlier++)
+            shift += fabs(places[earlier] - place) >= 1.5 ? 0 : place > 50 ? -18 : 18;
+        fputs(count ? "" : "<span>findings</span><svg class=marks>", canvas->out);
+        places[count++] = place;
         gw_html(canvas->out,
-                "<a href=#%s data-start=%lld data-end=%lld><svg x=%.2f%%><title>%s</title><circle cy=10 r=9 />"
-                "<text y=10>%u</text></svg></a>",
-                gw_rule_code(rule), (long long)(when->start - origin), (long long)(when->end - origin),
-                100 * gw_share(gw_clamp(when->start + (when->end - when->start) / 2 - origin, 0, canvas->length),
-                               canvas->length),
-                gw_rule_code(rule), i + 1);
+                "<a href=#%s data-start=%lld data-end=%lld><svg x=%.2f%%><title>%s</title><circle cx=%d cy=10 r=9 />"
+                "<text x=%d y=10>%u</text></svg></a>",
+                gw_rule_code(scene->rule), (long long)start, (long long)end, place, gw_rule_code(scene->rule), shift,
+                shift, i + 1);
     }
-    fputs(marks ? "</svg>\n" : "", canvas->out);
+    fputs(count ? "</svg>\n" : "", canvas->out);
 }
 
 static void put_remarks(FILE *out, const gw_report *report, const gw_sketch *sketch) {

@@ -98,7 +98,7 @@ static void draw_labels(const gw_canvas *canvas, const gw_track *track) {
         left--;
         gw_html(canvas->out, "<svg class='tag k%d' x=%.2f%% width=%.2f%%><title>%.130s: %s</title><rect width=100%% />",
                 piece->kind, place_of(canvas, piece->start), width, name, gw_time_words(piece->ns).text);
-        if (width >= 5 && !track->thin)
+        if (width >= 4 && !track->thin)
             gw_html(canvas->out, "<text class=%s x=4 y=50%%>%.60s</text>", width < 16 ? "minor" : "major", name);
         fputs("</svg>", canvas->out);
     }
