@@ -69,19 +69,21 @@ static bool nests(span_row *row, const gw_span *span) {
     return true;
 }
 
-/* Gives the index after the thread's spans. */
+/* Gives the index after the thread's spans. Frames and samples may begin before the trace does, and are cut there. */
 static uint32_t put_spans(exporter *self, uint32_t thread, uint32_t process, uint32_t next) {
     const gw_trace *trace = self->trace;
     span_row rows[MOST_SPAN_ROWS] = {0};
     for (; next < trace->spans.count && trace->spans.at[next].thread == thread; next++) {
         const gw_span *span = &trace->spans.at[next];
+        if (span->end < 0)
+            continue;
         span_row *row = rows;
         while (!nests(row, span) && row + 1 < rows + MOST_SPAN_ROWS)
             row++;
         if (row->track.thread == 0)
             row->track = new_track(self, process, gw_arena_format(&self->arena, "thread %u: code", thread + 1));
-        gw_slice_writer slice =
-            gw_begin_slice(self->out, row->track, "code", gw_text(trace, span->name), span->start, span->end);
+        gw_slice_writer slice = gw_begin_slice(self->out, row->track, "code", gw_text(trace, span->name),
+                                               gw_max(span->start, 0), span->end);
         gw_slice_text(&slice, "shapes", gw_text(trace, span->shapes));
         gw_slice_text(&slice, "types", gw_text(trace, span->types));
         gw_end_slice(&slice);
