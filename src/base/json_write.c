@@ -13,7 +13,7 @@ static void put_string(FILE *out, const char *text) {
             fputs(GW_REPLACEMENT, out);
         else if (code == '"' || code == '\\')
             fprintf(out, "\\%c", *text);
-        else if (code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e))
+        else if (!gw_is_printable(code))
             fprintf(out, "\\u%04x", code);
         else
             fwrite_unlocked(text, 1, length, out);

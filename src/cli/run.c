@@ -54,7 +54,7 @@ static int report_on(const gw_folder *folder, const gw_arguments *arguments) {
     gw_drawing_free(&drawing);
     /* A run may have taken hours: if its report could not be given, its recording stays. */
     if (folder->temporary && exit_status == GW_EXIT_FAILED && !ferror(stderr))
-        fprintf(stderr, "gpuwhy: the recording is kept in %s\n", folder->path);
+        gw_mention("the recording is kept in %s", folder->path);
     else if (folder->temporary)
         gw_folder_discard(folder);
     fflush(stderr);

@@ -4,7 +4,7 @@
 #include "report/labels.h"
 
 /* A piece takes up to 30 bytes of a page. */
-enum { ALL_PIECES = 72000, DEVICE_TRACKS = 3, LEAST_PIECES = 64 };
+enum { ALL_PIECES = 60000, DEVICE_TRACKS = 3, LEAST_PIECES = 64 };
 
 typedef struct {
     gw_labeller labels;
