@@ -59,8 +59,9 @@ static double spread_of(const gw_kernel_constants *constants, const gw_job *job,
     double spread = fmax(SWEEP_SPREAD, weight * constants->product_spread);
     int64_t capability = 10 * card->capability_major + card->capability_minor;
     if (capability < 60 || capability > 80 || (product && job->precision != GW_F32))
-        spread = hypot(spread, product ? UNTESTED_SPREAD : UNTESTED_SPREAD / 2);
-    return cost->emulated || card->is_cpu ? hypot(spread, EMULATED_SPREAD) : spread;
+        spread = sqrt(pow(spread, 2) + pow(product ? UNTESTED_SPREAD : UNTESTED_SPREAD / 2, 2));
+    /* hypot would raise the glibc that a packaged program needs to 2.35, above that of RHEL 9. */
+    return cost->emulated || card->is_cpu ? sqrt(pow(spread, 2) + pow(EMULATED_SPREAD, 2)) : spread;
 }
 
 static gw_forecast above_floor(gw_forecast forecast, const gw_roofline *roof) {

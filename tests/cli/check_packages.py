@@ -90,6 +90,9 @@ class Packages(Installed):
         self.assert_works(prefix)
         for path in binaries(prefix):
             self.assertLessEqual(needed(path), GLIBC, path)
+            # As on RHEL 9. A later glibc has newer versions of the same functions, which the linker would choose.
+            if os.confstr("CS_GNU_LIBC_VERSION") == "glibc 2.36":
+                self.assertEqual(re.findall(r"GLIBC_2\.3[56].*", output("objdump", "-T", path)), [], path)
         notices = prefix / "share/doc/gpuwhy/third-party"
         self.assertRegex((notices / "NOTICE").read_text(), r"source package elfutils \d")
         self.assertNotIn("Before you pass", (notices / "NOTICE").read_text())
