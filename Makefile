@@ -17,9 +17,11 @@ all:
 	cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_FLAGS)
 	cmake --build "$(BUILD)" -j $(JOBS) --target $(TARGET)
 
+# The first run fills the driver's cache of kernels, or else the report would be about its compiler.
 demo:
 	@scripts/install-packages build device
 	@$(MAKE) all
+	@POCL_MAX_PTHREAD_COUNT=1 "$(BUILD)/examples/needless_sync_fixed" >/dev/null
 	POCL_MAX_PTHREAD_COUNT=1 "$(BUILD)/gpuwhy" run -- "$(BUILD)/examples/needless_sync_slow"
 
 test:
