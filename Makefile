@@ -3,7 +3,6 @@ BUILD ?= build
 PREFIX ?= /usr/local
 PACKAGES ?= build-packages
 TARGET = all
-FOR_ALL_USERS = umask 022 &&
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
@@ -68,27 +67,24 @@ portable:
 	@scripts/install-packages build portable
 	@$(MAKE) cuda-examples BUILD=build-portable CMAKE_FLAGS="-DGPUWHY_STATIC=ON $(CMAKE_FLAGS)"
 
-# Under sudo it builds nothing, because root's files would stop the user's next build. Root's list of installed files
-# would stop the next installation, so that is removed first.
+# Under sudo it builds nothing, because root's files would stop the user's next build.
 install:
 	@if [ -O "$(BUILD)" ] || [ ! -e "$(BUILD)/gpuwhy" ]; then $(MAKE) all TARGET=installable; \
 	    else echo "$(BUILD) is another user's, so it is installed as it was last built."; fi
-	@rm -f "$(BUILD)/install_manifest.txt"
-	$(FOR_ALL_USERS) cmake --install "$(BUILD)" --prefix "$(PREFIX)"
-	@case "$$(id -u):$(DESTDIR):$(PREFIX)" in 0::/usr | 0::/usr/local) PATH="$$PATH:/sbin" ldconfig ;; esac
+	@scripts/install-tree add "$(BUILD)" "$(PREFIX)"
 
 uninstall:
-	xargs -d '\n' -a "$(BUILD)/install_manifest.txt" -I {} rm -f "$(DESTDIR){}"
+	@scripts/install-tree remove "$(BUILD)" "$(PREFIX)"
 
 deb:
 	@scripts/install-packages build package
 	@$(MAKE) all BUILD="$(PACKAGES)" TARGET=installable CMAKE_FLAGS="-DGPUWHY_STATIC=OFF $(CMAKE_FLAGS)"
-	$(FOR_ALL_USERS) cd "$(PACKAGES)" && cpack
+	umask 022 && cd "$(PACKAGES)" && cpack
 
 tarball:
 	@scripts/install-packages build portable
 	@$(MAKE) all BUILD="$(PACKAGES)" TARGET=installable CMAKE_FLAGS="-DGPUWHY_STATIC=ON $(CMAKE_FLAGS)"
-	$(FOR_ALL_USERS) cd "$(PACKAGES)" && cpack
+	umask 022 && cd "$(PACKAGES)" && cpack
 
 clean:
 	rm -rf "$(BUILD)"

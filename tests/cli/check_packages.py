@@ -59,7 +59,7 @@ class Packages(Installed):
         self.assert_works(FOLDER / "from source")
 
     def test_uninstall_leaves_only_folders(self):
-        self.assertTrue((FOLDER / "stage/usr/local/lib/gpuwhy").is_dir())
+        self.assertTrue((FOLDER / "stage/usr/local/lib").is_dir())
         self.assertEqual(LEFT_BY_UNINSTALL, [])
 
     def test_the_deb(self):

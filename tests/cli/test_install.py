@@ -13,15 +13,15 @@ from installed import EXPORTS, Installed, output
 from support import ASAN, BUILD, ROOT, with_drivers
 
 EXAMPLE = BUILD / "tests/with_clblast"
+INSTALL_TREE = ROOT / "scripts/install-tree"
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 
 
 def setUpModule():
     global PREFIX, PROGRAM, VERBS
     folder = Path(unittest.enterModuleContext(tempfile.TemporaryDirectory(prefix="gpuwhy install ")))
-    # Naming the one component leaves the build's list of installed files as it is, for `make uninstall`.
-    command = "cmake", "--install", BUILD, "--prefix", "/opt/first", "--component", "Unspecified"
-    output(*command, env={**os.environ, "DESTDIR": str(folder / "stage")})
+    environment = {**os.environ, "DESTDIR": str(folder / "stage")}
+    output(INSTALL_TREE, "add", BUILD, "/opt/first", env=environment)
     PREFIX = (folder / "stage/opt/first").rename(folder / "my tools")
     PROGRAM = PREFIX / "bin/gpuwhy"
     VERBS = re.findall(r"(?m)^  gpuwhy ([a-z]+) ", output(PROGRAM, "--help"))
@@ -64,6 +64,18 @@ class Tree(Installed):
         for path in PREFIX.rglob("*"):
             if path.suffix in (".pc", ".cmake", ".1", ".3"):
                 self.assertNotRegex(path.read_text(), f"/opt/first|{re.escape(str(ROOT))}/", path)
+
+    def test_removing_leaves_only_what_is_not_ours(self):
+        environment, tree = {**os.environ, "HOME": str(self.folder)}, self.folder / "my tools"
+        output(INSTALL_TREE, "add", BUILD, "~/my tools", env=environment)
+        others = [tree / "bin/other", tree / "lib/gpuwhy/other"]
+        for path in others:
+            path.touch()
+        output(INSTALL_TREE, "remove", BUILD, "my tools", cwd=self.folder)
+        self.assertEqual(sorted(path for path in tree.rglob("*") if not path.is_dir()), others)
+        self.assertEqual(list(tree.rglob("gpuwhy")), [tree / "lib/gpuwhy"])
+        with self.assertRaisesRegex(AssertionError, "is not installed in"):
+            output(INSTALL_TREE, "remove", BUILD, tree)
 
     def test_exports_what_the_list_says(self):
         self.assert_exports(PREFIX)
