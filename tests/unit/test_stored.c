@@ -1,6 +1,6 @@
 /* A cache folder that release 0.1 wrote. Its files are found by hashes, so a changed hash would lose them silently. */
+#include "device/choices.h"
 #include "device/program.h"
-#include "kernels/toolbox.h"
 #include "model/profile.h"
 #include "timeline.h"
 
@@ -63,7 +63,7 @@ static void a_choice_is_recalled(void **state) {
     gw_queue queue = {.device = &device};
     assert_int_equal(gw_recall_choice(&queue, "a shape", names, GW_COUNT(names)), 1);
     assert_int_equal(gw_recall_choice(&queue, "another", names, GW_COUNT(names)), GW_NONE);
-    queue.release_kept(queue.kept);
+    gw_map_free(&queue.choices);
 }
 
 int main(void) {
