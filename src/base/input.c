@@ -7,6 +7,10 @@
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
+
+/* Real traces shrink less than a hundredfold. A file that was made to exhaust its reader shrinks far more. */
+enum { ANY_RATIO_UP_TO = 256 * 1024 * 1024, MAX_RATIO = 1000 };
 
 struct gw_input {
     int fd;
@@ -16,6 +20,8 @@ struct gw_input {
     ZSTD_DStream *zstd;
     bool inside_frame, ended;
     const char *fault;
+    gw_status refusal;
+    uint64_t bytes_in, bytes_out;
     size_t raw_at, raw_size, peek_at, peek_size;
     char peek[GW_INPUT_PEEK + 1];
     unsigned char raw[64 * 1024];
@@ -30,7 +36,13 @@ static size_t read_file(gw_input *input, void *buffer, size_t size) {
         input->fault = strerror(errno);
     if (got > 0 && input->progress.advance)
         input->progress.advance(input->progress.context, got);
+    input->bytes_in += got > 0 ? (size_t)got : 0;
     return got > 0 ? (size_t)got : 0;
+}
+
+static void refuse(gw_input *input, gw_status status, const char *cause) {
+    input->refusal = status;
+    input->fault = cause;
 }
 
 static bool refill(gw_input *input) {
@@ -75,6 +87,8 @@ static size_t decode_gzip(gw_input *input, char *out, size_t size) {
     input->inside_frame = result != Z_STREAM_END;
     if (result == Z_STREAM_END)
         inflateReset(z);
+    else if (result == Z_MEM_ERROR)
+        refuse(input, GW_ERROR_MEMORY, "out of memory");
     else if (result != Z_OK && result != Z_BUF_ERROR)
         input->fault = "the gzip data is corrupt";
     else if (!more && got == 0)
@@ -88,8 +102,13 @@ static size_t decode_zstd(gw_input *input, char *out, size_t size) {
     ZSTD_outBuffer to = {out, size, 0};
     size_t result = ZSTD_decompressStream(input->zstd, &to, &from);
     input->raw_at = from.pos;
-    if (ZSTD_isError(result))
-        input->fault = "the zstd data is corrupt, or needs a window above 128 MiB";
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        refuse(input, GW_ERROR_MEMORY, "out of memory");
+    else if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+        refuse(input, GW_ERROR_LIMIT,
+               "its zstd window is above the limit of 128 MiB: unpack it first, with zstd -d --long=31");
+    else if (ZSTD_isError(result))
+        input->fault = "the zstd data is corrupt";
     else if (!more && to.pos == 0)
         end_of_compressed_file(input);
     else
@@ -101,6 +120,11 @@ static size_t decode(gw_input *input, char *out, size_t size) {
     size_t got = 0;
     while (got < size && !input->ended && !input->fault)
         got += input->decode(input, out + got, size - got);
+    input->bytes_out += got;
+    uint64_t used = input->bytes_in - (input->raw_size - input->raw_at);
+    if (input->bytes_out > ANY_RATIO_UP_TO && input->bytes_out / MAX_RATIO > used)
+        refuse(input, GW_ERROR_LIMIT,
+               "it unpacks to more than the limit of 1,000 times its size: if you trust it, unpack it first");
     return got;
 }
 
@@ -156,6 +180,10 @@ size_t gw_input_read(gw_input *input, void *buffer, size_t size) {
 
 const char *gw_input_fault(const gw_input *input) {
     return input->fault;
+}
+
+gw_status gw_input_refusal(const gw_input *input, gw_error *error) {
+    return input->refusal == GW_OK ? GW_OK : GW_FAIL(error, input->refusal, "%s", input->fault);
 }
 
 void gw_input_close(gw_input *input) {

@@ -27,4 +27,7 @@ size_t gw_input_read(gw_input *input, void *buffer, size_t size);
 /* Why the content ended early, or NULL if it did not. */
 const char *gw_input_fault(const gw_input *input);
 
+/* A failure if that was a limit or a lack of memory, and not damage: what was read must then not pass for a result. */
+gw_status gw_input_refusal(const gw_input *input, gw_error *error);
+
 void gw_input_close(gw_input *input);

@@ -1,5 +1,7 @@
 #include "base/json_stream.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -46,7 +48,7 @@ void gw_json_stream_open(gw_json_stream *stream, gw_input *input, gw_error *erro
     static const char nothing[GW_JSON_PADDING];
     *stream = (gw_json_stream){.input = input, .error = error, .scanner = {.at = nothing, .end = nothing}};
     refill(stream);
-    if (memcmp(stream->scanner.at, "\xef\xbb\xbf", 3) == 0)
+    if (memcmp(stream->scanner.at, GW_BYTE_ORDER_MARK, 3) == 0)
         stream->scanner.at += 3;
 }
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define GW_REPLACEMENT "\xef\xbf\xbd"
+#define GW_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static inline bool gw_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -7,6 +7,9 @@
 #include "import/pytorch.h"
 #include "import/recording.h"
 
+/* Each device's idle time is set against the host's whole timeline, so the work grows with their product. */
+enum { MAX_DEVICES = 4096 };
+
 typedef struct {
     gw_trace *trace;
     gw_error *error;
@@ -51,7 +54,7 @@ static gw_status read_content(importer *self, const char *path, gw_input *input,
         return gw_read_sqlite(self->trace, path, input, label, self->error);
     if (gw_starts_with(start, GW_NSYS_REPORT_MAGIC))
         return gw_read_nsys_report(self->trace, path, label, self->error);
-    const char *text = start + (gw_starts_with(start, "\xef\xbb\xbf") ? 3 : 0);
+    const char *text = start + (gw_starts_with(start, GW_BYTE_ORDER_MARK) ? 3 : 0);
     text += strspn(text, " \t\r\n");
     if (*text == '{' || *text == '[' || text == start + length)
         return gw_read_pytorch(self->trace, input, label, self->error);
@@ -64,8 +67,9 @@ static gw_status read_file(importer *self, const char *path, bool alone) {
     if (status != GW_OK)
         return status;
     status = read_content(self, path, input, strcmp(path, "-") == 0 ? "standard input" : gw_base_name(path), alone);
+    gw_status refusal = gw_input_refusal(input, self->error);
     gw_input_close(input);
-    return status;
+    return refusal != GW_OK ? refusal : status;
 }
 
 void gw_note_skipped(gw_trace *trace, const char *path, const gw_error *error) {
@@ -94,6 +98,8 @@ gw_status gw_import(const gw_part *part, gw_progress progress, gw_trace *trace, 
         return GW_NO_MEMORY(error);
     gw_status status = read_files(&self, part);
     gw_recordings_finish(self.recordings);
+    if (status == GW_OK && trace->devices.count > MAX_DEVICES)
+        status = GW_FAIL(error, GW_ERROR_LIMIT, "it has more devices than the limit of 4,096 for one trace");
     if (status == GW_OK)
         status = gw_trace_finish(trace, error);
     return status == GW_OK && !(gw_correct_hip_grids(trace) && gw_count_operators(trace)) ? GW_NO_MEMORY(error)

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { MAX_WARNINGS = 1000 };
+
 gw_source gw_blank_source(gw_api api) {
     return (gw_source){.start = INT64_MAX,
                        .end = INT64_MIN,
@@ -49,6 +51,10 @@ uint32_t gw_trace_shape(gw_trace *trace, const gw_shape *shape) {
 }
 
 void gw_trace_warn(gw_trace *trace, const char *format, ...) {
+    if (trace->warnings.count == MAX_WARNINGS)
+        GW_TRACE_ADD(trace, warnings, gw_intern_text(&trace->names, "Further warnings are left out."));
+    if (trace->warnings.count > MAX_WARNINGS)
+        return;
     va_list arguments;
     va_start(arguments, format);
     gw_name warning = gw_intern_text(&trace->names, gw_arena_vformat(&trace->names.arena, format, arguments));
