@@ -2,6 +2,7 @@
 #include "model/profile.h"
 
 #include "base/json_value.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <math.h>
@@ -143,13 +144,26 @@ static const char *read_profile(const gw_json_scanner *object, gw_profile *profi
     return any ? NULL : "ceilings";
 }
 
+static size_t line_of(const char *text, const char *place) {
+    size_t line = 1;
+    for (; text < place; text++)
+        line += *text == '\n';
+    return line;
+}
+
 static gw_status read_document(const char *text, size_t size, gw_profile *profiles, size_t room, size_t *count,
                                gw_error *error) {
     gw_json_scanner scanner = {.at = text, .end = text + size};
     gw_json_value value;
-    if (gw_json_scan(&scanner, &value) != GW_JSON_OK || scanner.damaged ||
-        gw_json_skip_space(scanner.at) != text + size)
-        return GW_FAIL(error, GW_ERROR_FORMAT, "the profile is damaged: it is not whole JSON");
+    scanner.at += gw_starts_with(text, GW_BYTE_ORDER_MARK) ? 3 : 0;
+    gw_json_result result = gw_json_scan(&scanner, &value);
+    if (result != GW_JSON_OK || gw_json_skip_space(scanner.at) != text + size)
+        return GW_FAIL(error, GW_ERROR_FORMAT, "the profile is damaged: it is not whole JSON, from line %zu on",
+                       line_of(text, scanner.at));
+    if (scanner.damaged)
+        return GW_FAIL(error, GW_ERROR_FORMAT,
+                       "the profile is damaged: it has NaN, a stray comma, a bad escape or a bad byte. Write null "
+                       "for what is unknown");
     const gw_json_value *version = gw_json_member_of(&scanner, "profile_version", false);
     const gw_json_value *devices = gw_json_member_of(&scanner, "devices", false);
     if (!version || gw_json_amount(version) < 1 || !devices || devices->type != GW_JSON_ARRAY)
@@ -176,6 +190,8 @@ gw_status gw_read_profiles(const char *path, gw_profile *profiles, size_t room, 
     char *text = gw_read_file(path, 4 * GW_MIB, &size);
     gw_status status = text ? read_document(text, size, profiles, room, count, error)
                             : GW_FAIL(error, GW_ERROR_IO, "cannot read the profile: %s", strerror(errno));
+    if (!text && errno == EFBIG)
+        status = GW_FAIL(error, GW_ERROR_LIMIT, "the profile is larger than the limit of 4 MiB");
     free(text);
     if (status != GW_OK)
         gw_error_prefix(error, path);
