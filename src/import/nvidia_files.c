@@ -95,20 +95,35 @@ static gw_status ask_for_export(const char *path, const char *why, gw_error *err
                    why, quoted);
 }
 
+/* An empty or relative entry of the PATH would run whatever lies beside a downloaded report. */
+static bool find_nsys(char *path, size_t size) {
+    const char *at = getenv("PATH");
+    for (size_t length; at && *at; at += length + (at[length] == ':')) {
+        struct stat info;
+        length = strcspn(at, ":");
+        snprintf(path, size, "%.*s/nsys", (int)length, at);
+        if (*at == '/' && stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
 static gw_status run_export(const char *path, char *output, gw_error *error) {
-    char report[PATH_MAX];
+    char report[PATH_MAX], nsys[PATH_MAX];
     if (!realpath(path, report) || strcmp(path, "-") == 0)
         return ask_for_export("report.nsys-rep", "nsys cannot read it from a pipe", error);
-    char *command[] = {"nsys", "export", "--type", "sqlite", "--output", output, report, NULL};
+    if (!find_nsys(nsys, sizeof nsys))
+        return ask_for_export(path, "nsys is not on the PATH", error);
+    char *command[] = {nsys, "export", "--type", "sqlite", "--output", output, report, NULL};
     posix_spawn_file_actions_t streams;
     posix_spawn_file_actions_init(&streams);
     posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&streams, STDERR_FILENO, STDOUT_FILENO);
     pid_t child;
-    int fault = posix_spawnp(&child, command[0], &streams, NULL, command, environ), outcome = 0;
+    int fault = posix_spawn(&child, command[0], &streams, NULL, command, environ), outcome = 0;
     posix_spawn_file_actions_destroy(&streams);
     if (fault)
-        return ask_for_export(path, "nsys is not on the PATH", error);
+        return ask_for_export(path, "the nsys here cannot be started", error);
     while (waitpid(child, &outcome, 0) < 0 && errno == EINTR)
         continue;
     return outcome == 0 && access(output, R_OK) == 0

@@ -34,6 +34,14 @@ static bool holds_recording(const char *path, bool or_ranks) {
     return found;
 }
 
+static void make_parents(char *path) {
+    for (char *slash = strchr(path, '/'); slash && slash[1]; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0777);
+        *slash = '/';
+    }
+}
+
 static gw_status make_folder(const char *path, gw_folder *folder, gw_error *error) {
     char made[PATH_MAX];
     if (!path) {
@@ -41,11 +49,7 @@ static gw_status make_folder(const char *path, gw_folder *folder, gw_error *erro
     } else if (snprintf(made, sizeof made, "%s", path) >= (int)sizeof made - 128) {
         return GW_FAIL(error, GW_ERROR_ARGUMENT, "the recording's path is too long");
     } else {
-        for (char *slash = strchr(made, '/'); slash && slash[1]; slash = strchr(slash + 1, '/')) {
-            *slash = '\0';
-            mkdir(made, 0777);
-            *slash = '/';
-        }
+        make_parents(made);
         folder->created = mkdir(made, 0700) == 0;
     }
     if ((!folder->created && (!path || errno != EEXIST)) || !realpath(made, folder->path))
@@ -65,6 +69,10 @@ gw_status gw_folder_open(const char *path, gw_folder *folder, gw_error *error) {
     if (path && folder->rank.ranks) {
         if (holds_recording(path, false))
             return already_there(path, error);
+        /* The ranks' common folder is as private as their own. */
+        snprintf(own, sizeof own, "%s", path);
+        make_parents(own);
+        mkdir(own, 0700);
         snprintf(own, sizeof own, "%.4000s/rank-%u", path, folder->rank.rank);
         path = own;
     }
