@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -50,13 +51,22 @@ static bool make_folders_for(char *path) {
     return true;
 }
 
+/* Writing past `ulimit -f` raises a signal that would end the library's host. */
+static bool may_write(size_t size) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur)
+        return true;
+    errno = EFBIG;
+    return false;
+}
+
 bool gw_replace_file(const char *path, const void *data, size_t size) {
     gw_path draft;
     if (snprintf(draft.text, sizeof draft.text, "%s.XXXXXX", path) >= (int)sizeof draft.text) {
         errno = ENAMETOOLONG;
         return false;
     }
-    int fd = make_folders_for(draft.text) ? mkostemp(draft.text, O_CLOEXEC) : -1;
+    int fd = may_write(size) && make_folders_for(draft.text) ? mkostemp(draft.text, O_CLOEXEC) : -1;
     if (fd < 0)
         return false;
     ssize_t put = 1;

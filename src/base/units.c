@@ -1,5 +1,6 @@
 #include "base/units.h"
 
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,7 +11,12 @@ static gw_words scaled(double value, const char *const *units, size_t unit_count
     double size = value < 0 ? -value : value;
     int decimals = unit == 0 || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
     gw_words words;
+    /* A program that uses the library may have set a locale with a decimal comma. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
     snprintf(words.text, sizeof words.text, "%.*f %s", decimals, value, units[unit]);
+    uselocale(before);
+    if (plain)
+        freelocale(plain);
     return words;
 }
 

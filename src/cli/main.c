@@ -2,6 +2,7 @@
 
 #include "base/spelling.h"
 
+#include <locale.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -32,6 +33,8 @@ static int refuse_verb(const char *word) {
 }
 
 int main(int count, char **words) {
+    /* A driver may set the process's locale, which would put decimal commas into JSON. */
+    uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
     if (count < 2) {
         print_overview(stderr);
         return GW_EXIT_USAGE;

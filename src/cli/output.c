@@ -2,7 +2,10 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,13 +16,27 @@ static bool wants_colour(FILE *file) {
     return isatty(fileno(file)) && !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
+/* Beside the target, hidden, and short however long the target's own name is. */
+static char *draft_name(const char *target) {
+    const char *slash = strrchr(target, '/');
+    char *name;
+    return asprintf(&name, "%.*s.gpuwhy-XXXXXX", slash ? (int)(slash - target) + 1 : 0, target) < 0 ? NULL : name;
+}
+
+/* A file with no name leaves nothing behind if the program is killed. NFS and some others have none. */
+static int open_nameless(const char *target) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", target);
+    return access("/proc/self/fd", F_OK) == 0 ? open(dirname(folder), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600) : -1;
+}
+
 static FILE *open_draft(gw_output *output, const struct stat *old) {
-    output->target = old ? realpath(output->path, NULL) : strdup(output->path);
-    if (!output->target || asprintf(&output->draft, "%s.XXXXXX", output->target) < 0) {
-        output->draft = NULL;
+    if (old && access(output->path, W_OK) != 0)
         return NULL;
-    }
-    int fd = mkstemp(output->draft);
+    output->target = old ? realpath(output->path, NULL) : strdup(output->path);
+    int fd = output->target ? open_nameless(output->target) : -1;
+    if (fd < 0 && output->target && (output->draft = draft_name(output->target)))
+        fd = mkostemp(output->draft, O_CLOEXEC);
     if (fd < 0)
         return NULL;
     mode_t mask = umask(0);
@@ -28,7 +45,37 @@ static FILE *open_draft(gw_output *output, const struct stat *old) {
     return fdopen(fd, "w");
 }
 
+/* A link cannot replace a file, so the nameless one first gets a name of its own, which is then renamed. */
+static bool name_draft(gw_output *output) {
+    char link[32], *name = draft_name(output->target);
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fileno(output->file));
+    int fd = name ? mkostemp(name, O_CLOEXEC) : -1;
+    if (fd < 0) {
+        free(name);
+        return false;
+    }
+    close(fd);
+    output->draft = name;
+    return unlink(name) == 0 && linkat(AT_FDCWD, link, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+/* Gives the errno of the first step that fails, or 0. */
+static int finish(gw_output *output) {
+    bool written = fflush(output->file) == 0 && !ferror(output->file);
+    /* Without the sync, a power cut could leave an empty file in place of the old one. */
+    if (written && output->target)
+        written = (fdatasync(fileno(output->file)) == 0 || errno == EINVAL) && (output->draft || name_draft(output));
+    int cause = written ? 0 : errno ? errno : EIO;
+    if (output->path && fclose(output->file) != 0 && !cause)
+        cause = errno;
+    if (!cause && output->draft && rename(output->draft, output->target) != 0)
+        cause = errno;
+    return cause;
+}
+
 gw_status gw_output_open(const char *path, FILE *otherwise, gw_output *output, gw_error *error) {
+    /* Going past `ulimit -f` is then an error like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
     if (!path || strcmp(path, "-") == 0) {
         FILE *file = path ? stdout : otherwise;
         *output = (gw_output){.file = file, .colour = wants_colour(file)};
@@ -49,18 +96,15 @@ gw_status gw_output_open(const char *path, FILE *otherwise, gw_output *output, g
 }
 
 gw_status gw_output_close(gw_output *output, gw_error *error) {
-    bool written = fflush(output->file) == 0 && !ferror(output->file);
-    if (output->path)
-        written &= fclose(output->file) == 0;
-    written = written && (!output->draft || rename(output->draft, output->target) == 0);
-    gw_status status = written ? GW_OK
-                               : GW_FAIL(error, GW_ERROR_IO, "cannot write %s: %s",
-                                         output->path ? output->path : "the result", strerror(errno));
-    if (!written && output->draft)
+    int cause = finish(output);
+    if (cause && output->draft)
         unlink(output->draft);
     free(output->target);
     free(output->draft);
-    return status;
+    if (cause)
+        return GW_FAIL(error, GW_ERROR_IO, "cannot write %s: %s", output->path ? output->path : "the result",
+                       strerror(cause));
+    return GW_OK;
 }
 
 static bool is_same_file(const struct stat *a, const struct stat *b) {
