@@ -53,7 +53,7 @@ FILE *begin_output(void) {
     return output.file;
 }
 
-void end_unchecked(void) {
+static void end_output(void) {
     REQUIRE(fclose(output.file) == 0);
     free(output.text);
 }
@@ -66,7 +66,7 @@ void end_json(void) {
     gw_json_value value;
     REQUIRE(gw_json_scan(&scanner, &value) == GW_JSON_OK && !scanner.damaged);
     REQUIRE(gw_json_skip_space(scanner.at) == scanner.end);
-    end_unchecked();
+    end_output();
 }
 
 void end_text(void) {
@@ -76,5 +76,5 @@ void end_text(void) {
         length = gw_utf8_decode(output.text + at, &code);
         REQUIRE(length && (code >= ' ' || code == '\n'));
     }
-    end_unchecked();
+    end_output();
 }

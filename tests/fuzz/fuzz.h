@@ -28,7 +28,6 @@ void write_file(const char *path, size_t spaces, const void *data, size_t size);
 FILE *begin_output(void);
 void end_json(void);
 void end_text(void);
-void end_unchecked(void);
 
 /* Takes the data as files, and reads, reports, predicts and compares as the command line would. "<<file>>" in the data
  * starts the next file, and "<<rank>>" starts one in the next rank's folder. */

@@ -1,7 +1,8 @@
 /* From files to every output. */
 #include "fuzz.h"
 
-#include "report/diff.h"
+#include "report/drawing.h"
+#include "report/html/pages.h"
 #include "report/study.h"
 
 #include <string.h>
@@ -53,6 +54,16 @@ static void check_accounts(const gw_report *report) {
     }
 }
 
+static void write_drawn(const gw_report *report, gw_drawing *drawing) {
+    if (report->options.watcher.see == gw_watch_for_html) {
+        gw_write_report_html(report, &drawing->sketch, begin_output());
+        end_text();
+    } else if (report->options.watcher.see) {
+        gw_write_report_perfetto(report, drawing, begin_output());
+        end_json();
+    }
+}
+
 static void write_outputs(gw_report *report) {
     gw_write_report_text(report, false, begin_output());
     end_text();
@@ -71,12 +82,16 @@ static void write_outputs(gw_report *report) {
         end_text();
         gw_write_diff_json(&diff, begin_output());
         end_json();
+        if (report->options.watcher.see == gw_watch_for_html) {
+            gw_write_diff_html(&diff, begin_output());
+            end_text();
+        }
     }
     gw_diff_free(&diff);
 }
 
 /* The size chooses them, so that every byte of the data belongs to the files. */
-static gw_report_options options_for(size_t size) {
+static gw_report_options options_for(size_t size, gw_drawing *drawing) {
     static gw_card target;
     gw_error error;
     if (!*target.name)
@@ -86,6 +101,8 @@ static gw_report_options options_for(size_t size) {
     options.host_speed = size % 7 == 1 ? 2 : 0;
     options.selection.from = size % 7 == 2 ? 100 * GW_US : GW_UNKNOWN;
     options.selection.range = size % 7 == 3 ? "prepare" : NULL;
+    if (size % 13 < 3)
+        options.watcher = (gw_watcher){size % 13 ? gw_watch_for_html : gw_watch_for_perfetto, drawing};
     return options;
 }
 
@@ -93,15 +110,18 @@ void study_files(const uint8_t *data, size_t size, const char *suffix, size_t sp
     static tree made;
     plant(&made, data, data + size, suffix, spaces);
     gw_path folder = scratch_path("");
-    gw_report_options options = options_for(size);
+    gw_drawing drawing = {0};
+    gw_report_options options = options_for(size, &drawing);
     gw_study study;
     gw_error error = {""};
     if (gw_study_make((const char *[]){folder.text}, 1, &options, (gw_study_progress){0}, &study, &error) == GW_OK) {
         check_accounts(&study.report);
         write_outputs(&study.report);
+        write_drawn(&study.report, &drawing);
     } else {
         REQUIRE(*error.message);
     }
+    gw_drawing_free(&drawing);
     gw_study_free(&study);
     while (made.count)
         REQUIRE(remove(made.paths[--made.count].text) == 0);
