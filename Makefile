@@ -54,7 +54,7 @@ lint:
 bench: all
 	@scripts/install-packages device bench
 	cmake --build "$(BUILD)" --target forecast_model
-	for name in overhead report_speed many_ranks page_size prediction forecast; do python3 -B bench/$$name.py "$(BUILD)" || exit 1; done
+	for name in overhead report_speed many_ranks page_size prediction forecast soak; do python3 -B bench/$$name.py "$(BUILD)" || exit 1; done
 	unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE; "$(BUILD)/bench/timer"; "$(BUILD)/bench/ceilings"
 	python3 -B bench/kernels.py "$(BUILD)"
 	POCL_MAX_PTHREAD_COUNT=1 "$(BUILD)/bench/streaming"
