@@ -52,7 +52,7 @@ const gw_verb GW_BENCH = {
     .name = "bench",
     .usage = "WORKLOAD [--shape S] [--type f32|f64] [--device ID]... [--sweep SIZE=FROM:TO]",
     .summary = "Check a tuned kernel, then time it beside every other library here and against the ceiling.",
-    .example = "syrk --shape 40000x200 --type f64 --sweep cols=200:260",
+    .example = "syrk --shape 8000x208 --sweep cols=204:212",
     .takes = GW_TAKES_OUTPUT | GW_TAKES_DEVICE | GW_TAKES_WORKLOAD | GW_TAKES_BENCH | GW_WRITES_HTML,
     .run = bench,
 };
