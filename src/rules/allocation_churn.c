@@ -143,7 +143,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     int64_t count = found.allocations.count;
     if (count < LEAST_REPEATS)
         return false;
-    finding->where = gw_place(self, top.example);
+    gw_point_at(self, top.example, finding);
     finding->evidence = gw_say(
         self, "%s%s are made after others%s were freed. Allocating takes %s and freeing %s%s.",
         gw_counted(count, "buffer").text,

@@ -8,7 +8,8 @@ enum { LEAST_RATIO = 5, LEAST_HELD_BACK = 8, VERY_DEEP = 1000 };
 typedef struct {
     int64_t free_count, free_ns, held_count, held_ns, kernel_ns;
     int64_t deepest, filled_at, filled_depth;
-    uint32_t first; /* One more than its index. */
+    uint32_t first; /* One more than the index of the first launch that shows it clearly, or else of the first. */
+    bool clear;
 } launches;
 
 static void add_device(const gw_case *self, const gw_traced_device *device, gw_name name, launches *seen) {
@@ -21,7 +22,12 @@ static void add_device(const gw_case *self, const gw_traced_device *device, gw_n
             running++;
         seen->deepest = gw_max(seen->deepest, i - running);
         seen->kernel_ns = gw_add(seen->kernel_ns, gw_op_time(&ops[i]));
-        seen->first = seen->first ? seen->first : i + 1;
+        if (!seen->clear) {
+            int64_t time = gw_op_time(&ops[i]);
+            seen->clear =
+                i > device->first_op && gw_call_time(call) < time / LEAST_RATIO && ops[i].start - ops[i - 1].end < time;
+            seen->first = seen->clear || !seen->first ? i + 1 : seen->first;
+        }
         bool held = gw_is_held_back(self, ops[i].call);
         if (held && seen->held_count == 0) {
             seen->filled_at = seen->free_count;

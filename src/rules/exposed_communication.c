@@ -3,8 +3,9 @@
 
 typedef struct {
     const gw_case *subject;
-    gw_tally places; /* By the name of a kernel or a call; the example is a place. */
-    double share;    /* Of the exposed time, that computing could hide. */
+    gw_tally places;  /* By the name of a kernel or a call; the example is a place. */
+    double share;     /* Of the exposed time, that computing could hide. */
+    uint32_t example; /* As in a finding: the first collective that is exposed. */
 } search;
 
 /* The time in a collective that the kernels just before and after it do not cover. */
@@ -23,6 +24,7 @@ static void hide_collectives(search *self, const gw_traced_device *device) {
         }
         exposed += counts ? gw_max(0, op->end - from) : 0;
         if (exposed) {
+            self->example = self->example ? self->example : (uint32_t)(op - ops) + 1;
             gw_tally_add(&self->places, op->name, exposed, call->site);
             gw_cut(subject->replay, gw_op_end(subject->trace, (uint32_t)(op - ops)), gw_scale(exposed, self->share));
         }
@@ -78,6 +80,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     int64_t devices = self->evidence->account->device_count;
     finding->guess = !gw_has_all_ranks(self->evidence);
     finding->where = top.example ? gw_text(self->trace, top.example) : NULL;
+    finding->example = found.example;
     finding->evidence =
         gw_say(self,
                "%s of communication has no kernel running beside it, %s of that in %s. This includes any "

@@ -110,7 +110,7 @@ static void word(const gw_case *self, const gw_tally *calls, gw_tally_row top, g
         tally_kernels(self, i, waiting, &kernels);
     }
     gw_tally_row kernel = gw_tally_close(self, &kernels);
-    finding->where = gw_place(self, top.example);
+    gw_point_at(self, top.example, finding);
     finding->evidence =
         gw_say(self, "%s of %s took %s, and %s of that (%s) was waiting for earlier work%s.%s",
                gw_counted(top.count, "call").text, gw_call_words(self, top.example), gw_time_words(length).text,

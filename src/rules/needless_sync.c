@@ -121,7 +121,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     gw_tally_row top = gw_tally_close(self, &found.waits);
     if (top.count == 0)
         return false;
-    finding->where = gw_place(self, top.example);
+    gw_point_at(self, top.example, finding);
     finding->evidence = gw_say(
         self, "%s of %s %s the queue, and nothing is read back before the next launch. The device then idles for %s.%s",
         gw_counted(top.count, "call").text, gw_call_words(self, top.example), top.count == 1 ? "drains" : "drain",

@@ -62,7 +62,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     gw_tally_row top = gw_tally_close(self, &copies);
     if (top.count == 0)
         return false;
-    finding->where = gw_place(self, top.example);
+    gw_point_at(self, top.example, finding);
     finding->evidence = gw_say(
         self, "%s (%s) with pageable memory %s at %s/s. Pinned ones %s %s/s.", gw_counted(copies.count, "copy").text,
         gw_size_words(bytes).text, copies.count == 1 ? "runs" : "run",

@@ -34,7 +34,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     if (top.count == 0)
         return false;
     other_ns = gw_add(other_ns, builds.ns - top.ns);
-    finding->where = gw_place(self, top.example);
+    gw_point_at(self, top.example, finding);
     finding->evidence =
         gw_say(self, "%s of %s %s what the program had made before, in %s.%s", gw_counted(top.count, "call").text,
                gw_call_words(self, top.example), top.count == 1 ? "makes" : "make", gw_time_words(top.ns).text,

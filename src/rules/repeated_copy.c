@@ -81,7 +81,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     if (top.count < LEAST_REPEATS)
         return false;
     finding->guess = !trace->calls.at[top.example].key;
-    finding->where = gw_place(self, top.example);
+    gw_point_at(self, top.example, finding);
     finding->evidence = gw_say(self, "%s (%s in all, taking %s) %s", gw_counted(found.repeats.count, "upload").text,
                                gw_size_words(found.bytes).text, gw_time_words(found.repeats.ns).text,
                                finding->guess ? "repeat the size and place of an earlier one. The trace holds no "

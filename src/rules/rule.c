@@ -63,6 +63,19 @@ const char *gw_place(const gw_case *self, uint32_t call) {
     return place ? gw_text(self->trace, place) : NULL;
 }
 
+void gw_point_at(const gw_case *self, uint32_t call, gw_finding *finding) {
+    finding->where = gw_place(self, call);
+    if (call == GW_NONE || !self->worded)
+        return;
+    const gw_call *calls = self->trace->calls.at;
+    const gw_thread *thread = &self->trace->threads.at[calls[call].thread];
+    while (calls[call].op_count == 0 && call + 1 < thread->first_call + thread->call_count)
+        call++;
+    while (calls[call].op_count == 0 && call > thread->first_call)
+        call--;
+    finding->example = calls[call].op_count ? calls[call].op + 1 : 0;
+}
+
 const char *gw_call_words(const gw_case *self, uint32_t call) {
     const gw_call *item = &self->trace->calls.at[call];
     gw_name outer = operator_of(self, item);

@@ -71,6 +71,9 @@ const char *gw_say(const gw_case *self, const char *format, ...) GW_PRINTF(2, 3)
 /* The call's place in the user's code, or NULL. */
 const char *gw_place(const gw_case *self, uint32_t call);
 
+/* Gives the finding the call's place, and as its example the thread's next operation, or else its last. */
+void gw_point_at(const gw_case *self, uint32_t call, gw_finding *finding);
+
 /* The operator that made the call, or else the call's own name. */
 const char *gw_call_words(const gw_case *self, uint32_t call);
 const char *gw_kernel_words(const gw_case *self, gw_name name);

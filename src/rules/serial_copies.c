@@ -167,7 +167,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     gw_tally_row top = gw_tally_close(self, &found.copies);
     if (top.count == 0)
         return false;
-    finding->where = gw_place(self, top.example);
+    gw_point_at(self, top.example, finding);
     finding->evidence =
         gw_say(self, "Copies (%s) and kernels (%s) take turns, in %s.", gw_time_words(found.copies.ns).text,
                gw_time_words(found.kernel_ns).text, gw_counted(found.rounds, "round").text);

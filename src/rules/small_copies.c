@@ -80,7 +80,7 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     gw_tally_row top = gw_tally_close(self, &copies);
     if (top.count == 0)
         return false;
-    finding->where = gw_place(self, top.example);
+    gw_point_at(self, top.example, finding);
     finding->evidence = gw_say(self,
                                "%s of %s on average follow each other in %s, with no kernel between them. Each "
                                "takes %s with its latency.",

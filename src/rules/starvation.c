@@ -8,7 +8,7 @@ enum { MOST_CPU_LOOKUPS = 20000 };
 
 typedef struct {
     gw_activity activity;
-    int64_t longest_ns, gap_end; /* Its longest stretch, and when that device next works. */
+    int64_t longest_ns, gap_end; /* Its longest stretch after which the device works again, and when. */
     uint32_t device;
 } host_place;
 
@@ -49,11 +49,13 @@ static void add_idle(void *context, const gw_idle *idle) {
     gw_activity activity = idle->activity;
     gw_tally_add(&self->kinds, (uint64_t)kind_of(activity), length, 0);
     uint64_t key = gw_hash_mix((uintptr_t)activity.what, gw_pair(activity.where, activity.before));
-    host_place place = {activity, length, idle->gap_end, self->device->device};
+    const gw_traced_device *device = &self->subject->trace->devices.at[self->device->device];
+    bool followed = idle->gap_end <= self->subject->trace->ops.at[device->first_op + device->op_count - 1].start;
+    host_place place = {activity, followed ? length : 0, idle->gap_end, self->device->device};
     uint32_t row = gw_tally_add(&self->places, key, length, self->activities.count);
     if (row == self->activities.count)
         self->places.ids.exhausted |= !GW_PUSH(self->activities, place);
-    else if (row < self->activities.count && length > self->activities.at[row].longest_ns)
+    else if (row < self->activities.count && place.longest_ns > self->activities.at[row].longest_ns)
         self->activities.at[row] = place;
     if (length >= 500 * GW_US)
         sample_cores(self, start, end);

@@ -138,7 +138,8 @@ static bool examine(const gw_case *self, gw_finding *finding) {
     if (top.count == 0)
         return false;
     int64_t count = found.sites.count;
-    finding->where = top.key ? gw_place(self, top.example) : NULL;
+    gw_point_at(self, top.example, finding);
+    finding->where = top.key ? finding->where : NULL;
     finding->evidence = gw_say(
         self, "%s run for %s each, but launching one takes %s%s.%s", gw_counted(count, "kernel").text,
         gw_time_words(found.kernel_ns / count).text, gw_time_words(found.sites.ns / count).text,

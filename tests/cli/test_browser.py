@@ -62,7 +62,7 @@ class InBrowser(PageCase):
         self.browser.click(".locate")
         self.assertEqual((self.browser.each("img"), len(self.browser.each("script"))), ([], 1))
         self.assertIn(HOSTILE, self.browser.each("header")[0])
-        self.assertTrue(any(HOSTILE[:30] in each for each in self.browser.each(f"{KERNELS} text")))
+        self.assertTrue(any(HOSTILE[:9] in each for each in self.browser.each(f"{KERNELS} text")))
         self.assertEqual(self.browser.complaints(), [])
 
     def test_sorting(self):
@@ -92,7 +92,7 @@ class InBrowser(PageCase):
         self.browser.click(KERNELS, times=2)
         start, length = self.view()
         self.assertEqual(length, whole / 10)
-        self.assertIn("kernel_50", self.browser.each(f"{KERNELS} text"))
+        self.assertEqual([each[:6] for each in self.browser.each("#strips .k0 text")], ["kernel"] * 10)
         self.browser.mouse("mousePressed", self.browser.point(KERNELS, 0.75), button="left", clickCount=1)
         self.browser.mouse("mouseMoved", self.browser.point(KERNELS, 0.25), button="left")
         self.browser.mouse("mouseReleased", self.browser.point(KERNELS, 0.25), button="left", clickCount=1)

@@ -70,6 +70,17 @@ class Report(PageCase):
         self.assertIn("takes_1500000: 1.50 s", [each.text for each in article.all("title")])
         self.assertEqual(article.all(data_take="1"), [])
 
+    def test_a_fix_that_saves_nothing_shows_its_moment(self):
+        program = Program()
+        for _ in range(30):
+            program.launch(200)
+            program.launch(100, "ncclKernel_AllReduce")
+            program.host(3000)
+        program.wait()
+        article = self.page("report", self.write(program.text()), "--all").one("article", id="exposed-communication")
+        self.assertEqual(article.one("span", "doubt").text, "saves next to nothing")
+        self.assertIn("ncclKernel_AllReduce: 100 µs", [each.text for each in article.all("title")])
+
     def test_the_strips_hold_every_event_of_a_small_trace(self):
         kernels, idle, host = tracks_of(self.page("report", self.write(steps(10).text())))
         self.assertEqual(

@@ -32,16 +32,21 @@ static void put_take(gw_canvas *canvas, const gw_scene *scene, int side) {
     }
 }
 
+/* The replay of these cuts the time out, where the real fix would do that work beside other work. */
+static bool is_fixed_by_overlap(uint32_t rule) {
+    return rule == gw_rule_index(&GW_SERIAL_COPIES) || rule == gw_rule_index(&GW_EXPOSED_COMMUNICATION) ||
+           rule == gw_rule_index(&GW_HOST_BOUND);
+}
+
 static void put_caption(FILE *out, const gw_report *report, const gw_scene *scene, const gw_finding *finding) {
-    uint32_t rule = finding->rule;
     gw_html(out, "<figcaption>%s: %s", scene->replayed ? "A typical stretch" : "An example",
             gw_counted(scene->ops, "operation").text);
     if (report->account.device_count > 1)
         gw_html(out, " on %.200s,", scene->device);
     gw_html(out, " from %s into the trace.%s", gw_time_words(scene->recorded.start).text,
             scene->replayed ? " What the fix changes is underlined." : "");
-    if (rule == gw_rule_index(&GW_SERIAL_COPIES) || rule == gw_rule_index(&GW_EXPOSED_COMMUNICATION))
-        fputs(" Time that would be hidden behind other work is not drawn in the replay.", out);
+    if (scene->replayed && is_fixed_by_overlap(finding->rule))
+        fputs(" The replay leaves out what would run beside other work.", out);
     if (scene->replayed && scene->takes[0].length - scene->takes[1].length > finding->high_ns)
         fputs(" The whole run gains less than this device, since something else then holds it up.", out);
     if (scene->untraced)

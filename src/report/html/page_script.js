@@ -87,7 +87,9 @@ function drawTrack({ svg, pieces }, from, to, nameOf) {
     if (piece.summed || size < 6) continue;
     const tag = shape(svg, "svg", { class: "tag k" + piece.kind, ...across(piece, 0) });
     shape(tag, "rect", { width: "100%" });
-    if (size >= 40 && !svg.classList.contains("thin")) shape(tag, "text", { x: 4, y: "50%" }).textContent = nameOf(piece);
+    if (size < 36 || svg.classList.contains("thin")) continue;
+    const name = nameOf(piece), room = Math.floor((size - 6) / 6.2);
+    shape(tag, "text", { x: 4, y: "50%" }).textContent = name.length > room ? name.slice(0, room - 1) + "…" : name;
   }
 }
 

@@ -87,7 +87,13 @@ static void draw_columns(const gw_canvas *canvas, const gw_track *track, uint32_
     fputs("</svg>", canvas->out);
 }
 
-/* The inner <svg> cuts the name off at the piece's end. */
+/* How much of a name fits on a wide screen, with room for an ellipsis if not all does. */
+static int letters_in(double width, const char *name) {
+    int room = (int)fmin(100, width * 1.3 - 1);
+    return strlen(name) <= (size_t)room ? room : room - 1;
+}
+
+/* On a narrow screen, the inner <svg> cuts the name off at the piece's end. */
 static void draw_labels(const gw_canvas *canvas, const gw_track *track) {
     int left = canvas->labels;
     for (const gw_piece *piece = track->pieces.at; piece < track->pieces.at + track->pieces.count && left; piece++) {
@@ -99,7 +105,8 @@ static void draw_labels(const gw_canvas *canvas, const gw_track *track) {
         gw_html(canvas->out, "<svg class='tag k%d' x=%.2f%% width=%.2f%%><title>%.130s: %s</title><rect width=100%% />",
                 piece->kind, place_of(canvas, piece->start), width, name, gw_time_words(piece->ns).text);
         if (width >= 4 && !track->thin)
-            gw_html(canvas->out, "<text class=%s x=4 y=50%%>%.60s</text>", width < 16 ? "minor" : "major", name);
+            gw_html(canvas->out, "<text class=%s x=4 y=50%%>%.*s</text>", width < 16 ? "minor" : "major",
+                    letters_in(width, name), name);
         fputs("</svg>", canvas->out);
     }
 }
