@@ -93,6 +93,13 @@ class Surroundings(Case):
         (kept,) = self.folder.glob("gpuwhy-*")
         self.assertEqual(kernels(self.report(kept)), 3)
 
+    @unittest.skipIf(ASAN, "a sanitizer needs /proc")
+    def test_a_named_draft_serves_where_a_nameless_one_cannot(self):
+        script = 'mount -t tmpfs none /proc && cd "$0" && "$@" first; "$@" second; ls -A; head -c 10 first'
+        done = subprocess.run(self.mounted("size=4k", script) + self.line("report") + ["-o"], capture_output=True)
+        self.assertEqual(done.stdout, b"first\ntrace.json")
+        self.assertEqual(done.stderr, b"gpuwhy: cannot write second: No space left on device\n")
+
     def test_a_limit_on_the_size_of_files(self):
         def limit():
             resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
@@ -170,6 +177,8 @@ class Surroundings(Case):
 
     def test_a_decimal_comma_in_the_librarys_host(self):
         german = self.with_decimal_comma()
+        # clFFT deletes an object as its base class.
+        german["ASAN_OPTIONS"] += ":new_delete_type_mismatch=0"
         signal_file = self.write(bytes(4 << 20), "signal")
         words = [BUILD / "examples/spectrum", "--explain", "--device", "opencl:0", signal_file, self.folder / "out"]
         done = subprocess.run(words, capture_output=True, env=german)
