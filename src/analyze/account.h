@@ -45,6 +45,14 @@ static inline int64_t gw_own_time(const gw_device_account *account) {
     return account->steady_length - account->steady_ns[GW_TIME_COMMUNICATION] - account->message_ns;
 }
 
+/* That of the device which has the most. */
+static inline int64_t gw_most_own_time(const gw_account *account) {
+    int64_t most = 0;
+    for (uint32_t i = 0; i < account->device_count; i++)
+        most = gw_max(most, gw_own_time(&account->devices[i]));
+    return most;
+}
+
 /* The name that JSON uses, and the one that people read. */
 const char *gw_time_key(gw_time_kind kind);
 const char *gw_time_label(gw_time_kind kind);

@@ -30,6 +30,7 @@ static void add_devices(gw_merge *merge, const gw_report *part, gw_merged_part *
         source.label = gw_merged_name(merge, part, source.label);
         GW_TRACE_ADD(trace, sources, source);
     }
+    summary->own_ns = gw_most_own_time(&part->account);
     summary->first_device = merge->devices.count;
     for (uint32_t i = 0; i < part->account.device_count && !trace->exhausted; i++) {
         gw_device_account account = part->account.devices[i];
@@ -40,7 +41,6 @@ static void add_devices(gw_merge *merge, const gw_report *part, gw_merged_part *
         device.first_op = device.op_count = 0;
         account.device = GW_TRACE_ADD(trace, devices, device);
         trace->exhausted |= !GW_PUSH(merge->devices, account);
-        summary->own_ns = gw_max(summary->own_ns, gw_own_time(&account));
         merge->ranks_wait |= gw_own_time(&account) < account.steady_length;
     }
     summary->device_count = merge->devices.count - summary->first_device;

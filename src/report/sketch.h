@@ -21,6 +21,7 @@ typedef struct {
     uint32_t rule, part, ops;
     const char *device;
     int64_t saving_ns;    /* Of the finding in that part. */
+    int64_t own_ns;       /* How slow that part is. */
     gw_interval recorded; /* Where it lies in the trace. */
     gw_strip takes[2];    /* Before and after, with the same tracks. */
 } gw_scene;
@@ -39,7 +40,7 @@ typedef struct {
 void gw_sketch_strips(gw_sketch *sketch, const gw_report *part, uint32_t index, uint32_t count);
 void gw_sketch_scenes(gw_sketch *sketch, const gw_report *part, uint32_t index, uint32_t count);
 
-/* From the part whose words the finding has, or else from the one that gains most. NULL if there is none. */
+/* From the part whose words the finding has, or else from the one at hand that gains most. NULL if there is none. */
 const gw_scene *gw_scene_of(const gw_sketch *sketch, const gw_finding *finding);
 
 void gw_sketch_free(gw_sketch *sketch);

@@ -146,7 +146,8 @@ static bool replay_fix(stage *self, uint32_t rule) {
     return gw_typical_stretch(evidence->trace, self->unedited, evidence->replay->times, &self->stretch);
 }
 
-/* The scene that the parts after the first ones compete for, or NULL. */
+/* The scene that the parts after the first ones compete for, or NULL. The slowest gets it, since it usually decides
+ * what the job gains. */
 static gw_scene *shared_scene(const gw_sketch *sketch, uint32_t rule) {
     for (uint32_t i = 0; i < sketch->scenes.count; i++)
         if (sketch->scenes.at[i].rule == rule && sketch->scenes.at[i].part >= GW_MOST_STRIPS)
@@ -181,6 +182,7 @@ static void make_scene(stage *self, const gw_finding *finding, uint32_t index, u
                         .ops = self->stretch.end - self->stretch.first,
                         .device = gw_label_text(&self->labels, "%s", gw_device_title(trace, device, count > 1).text),
                         .saving_ns = finding->saving_ns,
+                        .own_ns = gw_most_own_time(&self->part->account),
                         .recorded = gw_stretch_in(trace, &self->stretch, NULL)};
     choose_threads(self);
     take_picture(self, replayed ? self->unedited : NULL, &scene->takes[0]);
@@ -194,7 +196,7 @@ void gw_sketch_scenes(gw_sketch *sketch, const gw_report *part, uint32_t index, 
     stage self = {.labels = {sketch, part->trace, {0}}, .part = part};
     for (const gw_finding *finding = part->findings.at; finding < part->findings.at + part->findings.shown; finding++) {
         const gw_scene *rival = shared_scene(sketch, finding->rule);
-        if (!rival || finding->saving_ns > rival->saving_ns)
+        if (!rival || gw_most_own_time(&part->account) > rival->own_ns)
             make_scene(&self, finding, index, count);
     }
     sketch->parts = count;

@@ -93,9 +93,7 @@ static void sketch_host(sketcher *self, uint32_t threads) {
 
 /* Whether the part gets strips. The last place goes to the slowest of those that would have none. */
 static bool find_place(gw_sketch *sketch, const gw_report *part, uint32_t index) {
-    int64_t own_ns = 0;
-    for (uint32_t i = 0; i < part->account.device_count; i++)
-        own_ns = gw_max(own_ns, gw_own_time(&part->account.devices[i]));
+    int64_t own_ns = gw_most_own_time(&part->account);
     if (index >= GW_MOST_STRIPS && own_ns <= sketch->guest_ns)
         return false;
     if (index < GW_MOST_STRIPS)

@@ -143,6 +143,7 @@ class Report(PageCase):
         self.assertIn("rank 201,", max(cells, key=lambda cell: float(cell["fill-opacity"])).text)
         strips = [each.text for each in page.one(id="strips").all("h4")]
         self.assertEqual(strips, [f"rank {rank}, device 0" for rank in (*range(15), 201)])
+        self.assertIn("on rank 201,", page.one("article", id="needless-sync").one("figcaption").text)
         self.assertIn("rank 201,", page.one("article", id="rank-imbalance").all("h4")[0].text)
 
     def test_a_scene_is_of_the_rank_that_the_words_are_of(self):

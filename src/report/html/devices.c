@@ -2,6 +2,7 @@
 #include "report/html/sections.h"
 
 #include "base/units.h"
+#include "report/html/plot.h"
 #include "report/html/tracks.h"
 #include "report/labels.h"
 
@@ -52,15 +53,15 @@ static bool has_one_device_a_rank(const gw_report *report) {
 
 static void put_ticks(FILE *out, const gw_report *report, uint32_t group, bool by_rank) {
     size_t columns = gw_groups(report->account.device_count, group);
-    size_t step = columns <= MOST_NUMBERED ? 1 : gw_groups(columns, MOST_TICKS);
+    size_t step = columns <= MOST_NUMBERED ? 1 : (size_t)gw_round_step(report->account.device_count, MOST_TICKS);
     gw_html(out, "<span>%s</span><svg class=axis>", by_rank ? "rank" : "device");
-    for (size_t i = 0; i < columns; i += step) {
-        const gw_traced_device *device = &report->trace->devices.at[report->account.devices[i * group].device];
+    for (size_t i = 0; i < report->account.device_count; i += step) {
+        const gw_traced_device *device = &report->trace->devices.at[report->account.devices[i].device];
         int64_t number = by_rank                             ? report->trace->sources.at[device->source].rank
                          : report->trace->sources.count == 1 ? device->ordinal
-                                                             : (int64_t)(i * group);
-        gw_html(out, "<text class='tick middle' x=%.2f%% y=14>%lld</text>", 100 * ((double)i + 0.5) / (double)columns,
-                (long long)number);
+                                                             : (int64_t)i;
+        gw_html(out, "<text class='tick middle' x=%.2f%% y=14>%lld</text>",
+                100 * ((double)i + 0.5) / (double)(columns * group), (long long)number);
     }
     fputs("</svg>\n", out);
 }
@@ -86,8 +87,7 @@ static int64_t load_of(const gw_device_account *account, bool by_own_time) {
 }
 
 void gw_html_extreme_devices(FILE *out, const gw_report *report, bool by_own_time) {
-    static const char *const NAMES[2][2] = {{"Works most", "Works least"},
-                                            {"Slowest", "Fastest, and so waits longest"}};
+    static const char *const NAMES[2][2] = {{"Works most", "Works least"}, {"Slowest", "Fastest"}};
     const gw_account *account = &report->account;
     const gw_device_account *ends[2] = {account->devices, account->devices};
     if (account->device_count < 2)
