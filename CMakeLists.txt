@@ -60,7 +60,7 @@ endfunction()
 
 include(cmake/library.cmake)
 
-sources_in(CORE trace/* import/* analyze/* rules/* report/* report/html/* launch/*)
+sources_in(CORE trace/* import/* analyze/* rules/* report/* report/html/* study/* launch/*)
 include(cmake/manual.cmake)
 embed_manual(${PROJECT_BINARY_DIR}/manual_pages.c)
 add_library(core STATIC ${CORE} ${PROJECT_BINARY_DIR}/manual_pages.c)

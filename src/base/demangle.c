@@ -25,11 +25,15 @@ char *gw_demangle(const char *name) {
 void gw_short_function(const char *signature, char *name, size_t size) {
     static const char anonymous[] = "(anonymous namespace)::";
     size_t length = 0;
-    int depth = 0;
+    int depth = 0, brackets = 0;
     const char *at = signature;
     for (; *at && length + 1 < size; at++) {
         if (gw_starts_with(at, anonymous))
             at += sizeof anonymous - 2;
+        else if (depth && (*at == '(' || (*at == ')' && brackets)))
+            brackets += *at == '(' ? 1 : -1;
+        else if (brackets) /* In a template's argument, < and > may be comparisons. */
+            continue;
         else if (*at == '<' || (*at == '>' && depth))
             depth += *at == '<' ? 1 : -1;
         else if (depth == 0 && *at == '(')

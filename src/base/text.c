@@ -98,3 +98,10 @@ void gw_put_wrapped(FILE *out, const char *text, size_t indent, size_t width) {
     }
     fputc('\n', out);
 }
+
+void gw_append_words(char *text, size_t size, const char *format, va_list values) {
+    size_t used = strlen(text);
+    if (used && used + 1 < size)
+        text[used++] = ' ';
+    vsnprintf(text + used, size - used, format, values);
+}

@@ -3,7 +3,7 @@
 
 #include "model/card.h"
 #include "report/drawing.h"
-#include "report/study.h"
+#include "study/study.h"
 
 enum { GW_EXIT_DONE = 0, GW_EXIT_FAILED = 1, GW_EXIT_USAGE = 2, GW_EXIT_FOUND = 3 };
 

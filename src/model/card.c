@@ -23,12 +23,9 @@ const char *gw_origin_key(gw_origin origin) {
 }
 
 void gw_card_add_note(gw_card *card, const char *format, ...) {
-    size_t used = strlen(card->note);
-    if (used && used + 1 < sizeof card->note)
-        card->note[used++] = ' ';
     va_list values;
     va_start(values, format);
-    vsnprintf(card->note + used, sizeof card->note - used, format, values);
+    gw_append_words(card->note, sizeof card->note, format, values);
     va_end(values);
 }
 

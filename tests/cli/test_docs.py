@@ -118,5 +118,15 @@ class Links(unittest.TestCase):
             self.assertIn(f"(docs/{page.name})", PAGES[0].read_text())
 
 
+class Layers(unittest.TestCase):
+    def test_the_source_keeps_to_the_table(self):
+        rows = re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+        allowed = {folder: {folder, "base", *re.findall(r"\w+", uses)} for folder, uses in rows}
+        self.assertEqual(set(allowed), set(os.listdir(ROOT / "src")))
+        for path in (ROOT / "src").rglob("*.[ch]"):
+            used = set(re.findall(r'#include "(\w+)/', path.read_text()))
+            self.assertLessEqual(used, allowed[path.relative_to(ROOT / "src").parts[0]], path)
+
+
 if __name__ == "__main__":
     unittest.main()

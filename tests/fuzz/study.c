@@ -3,7 +3,7 @@
 
 #include "report/drawing.h"
 #include "report/html/pages.h"
-#include "report/study.h"
+#include "study/study.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -51,6 +51,9 @@ static void signatures_are_shortened(void **state) {
     char name[64];
     gw_short_function("void at::(anonymous namespace)::fill<4, f(int)::{lambda()#1}>(int, float*)", name, sizeof name);
     assert_string_equal(name, "at::fill");
+    gw_short_function("std::enable_if<(((8)>(0)))&&a::b<c>::d, void>::type a::norm<c, ((1)<(2))>(c*)", name,
+                      sizeof name);
+    assert_string_equal(name, "a::norm");
     gw_short_function("my kernel <b>", name, sizeof name);
     assert_string_equal(name, "my kernel <b>");
 }

@@ -1,4 +1,4 @@
-#include "report/study.h"
+#include "study/study.h"
 
 #include "import/import.h"
 #include "report/merge.h"
