@@ -2,6 +2,7 @@
 
 #include "base/spelling.h"
 
+#include <errno.h>
 #include <locale.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,6 +33,14 @@ static int refuse_verb(const char *word) {
     return gw_misuse(NULL, "unknown verb \"%s\"", word);
 }
 
+/* Help is printed without a gw_output, which would notice a full disk. */
+static int after_help(int status) {
+    if (status != GW_EXIT_DONE || (fflush(stdout) == 0 && !ferror(stdout)))
+        return status;
+    gw_mention("cannot write to standard output: %s", strerror(errno));
+    return GW_EXIT_FAILED;
+}
+
 int main(int count, char **words) {
     /* A driver may set the process's locale, which would put decimal commas into JSON. */
     uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
@@ -45,19 +54,19 @@ int main(int count, char **words) {
     }
     if (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0 || strcmp(words[1], "help") == 0) {
         print_overview(stdout);
-        return GW_EXIT_DONE;
+        return after_help(GW_EXIT_DONE);
     }
     if (strcmp(words[1], "--version") == 0) {
         printf("gpuwhy %s\nRecords %s.\n", gw_version(),
                GW_HAS_CUDA ? "CUDA and OpenCL" : "OpenCL only: it was built without CUDA's headers");
-        return GW_EXIT_DONE;
+        return after_help(GW_EXIT_DONE);
     }
     for (size_t i = 0; i < GW_COUNT(VERBS); i++) {
         if (strcmp(words[1], VERBS[i]->name) != 0)
             continue;
         gw_arguments arguments;
         int status = gw_parse_arguments(VERBS[i], count - 1, words + 1, &arguments);
-        return status >= 0 ? status : VERBS[i]->run(&arguments);
+        return status >= 0 ? after_help(status) : VERBS[i]->run(&arguments);
     }
     return refuse_verb(words[1]);
 }

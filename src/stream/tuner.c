@@ -77,8 +77,9 @@ static void choose(gw_tuner *self) {
     if (self->length > 0)
         limit(&size, sqrt(self->length * cost / fmax(unhidden, 1e-6)),
               "the cost of each chunk then balances that of filling the ring", &reason);
+    /* The source's and the sink's data pass through the cache too, and leaving it can halve the rate. */
     if (self->cache_bytes > 0)
-        limit(&size, fmax(self->cache_bytes / 2 / self->slot_bytes / (double)self->depth, 20 * cost / pace),
+        limit(&size, fmax(self->cache_bytes / 4 / self->slot_bytes / (double)self->depth, 3 * cost / pace),
               "the ring then stays in the cache", &reason);
     /* A device that a chunk does not fill takes no longer for a larger one. */
     if (self->longest_ns > 0)

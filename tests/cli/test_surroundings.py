@@ -76,7 +76,8 @@ class Surroundings(Case):
         self.assertEqual((done.returncode, done.stdout, list(self.folder.glob("gpuwhy-*"))), (0, b"done\n", []))
 
     def test_standard_output_on_a_full_disk(self):
-        for words in map(self.line, self.verbs.keys() - TIMED):
+        helps = [GPUWHY, "--help"], [GPUWHY, "--version"], [GPUWHY, "run", "--help"]
+        for words in *map(self.line, self.verbs.keys() - TIMED), *helps:
             with open("/dev/full", "wb") as full:
                 done = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, env=with_drivers())
             self.assertEqual(done.returncode, 1, words)
