@@ -30,7 +30,13 @@ static FILE *open_spool(void) {
 /* A lone part is still there when the output is written. */
 void gw_watch_for_perfetto(void *drawing, const gw_report *part, uint32_t index, uint32_t count) {
     gw_drawing *self = drawing;
+    const gw_window *window = &part->window;
     gw_sketch_scenes(&self->sketch, part, index, count);
+    if (window->count) {
+        self->windows.start =
+            self->windows.end ? gw_min(self->windows.start, window->at[0].start) : window->at[0].start;
+        self->windows.end = gw_max(self->windows.end, window->at[window->count - 1].end);
+    }
     if (count == 1 || self->spool_error)
         return;
     if (self->spool || (self->spool = open_spool()))

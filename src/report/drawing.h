@@ -9,6 +9,7 @@ typedef struct {
     FILE *spool;      /* For Perfetto: the events of several parts, until all of them have been read. */
     uint32_t numbers; /* Given to its processes and tracks so far. */
     int64_t arrows;
+    gw_interval windows; /* From the first start of a part's window to the last end. */
     int spool_error;
 } gw_drawing;
 

@@ -6,11 +6,12 @@
 typedef struct {
     gw_merge *merge;
     int64_t longest, most_own;
+    int64_t longest_working; /* What a part without device work lasts beyond this is no gain of the others. */
 } job;
 
 /* How much later the part could end, or arrive at each exchange, without holding the job up. */
 static int64_t slack_of(const job *self, const gw_merged_part *part) {
-    return self->merge->ranks_wait ? self->most_own - part->own_ns : self->longest - part->length;
+    return self->merge->ranks_wait ? self->most_own - part->own_ns : self->longest_working - part->length;
 }
 
 /* Hiding communication also hides a part's waiting, which is its slack. */
@@ -101,9 +102,11 @@ static void merge_prediction(const job *self, size_t target) {
 
 void gw_merge_findings(gw_merge *merge) {
     gw_report *report = merge->report;
-    job self = {merge, report->window.length, 0};
-    for (uint32_t i = 0; i < merge->parts.count; i++)
-        self.most_own = gw_max(self.most_own, merge->parts.at[i].own_ns);
+    job self = {merge, report->window.length, 0, 0};
+    for (const gw_merged_part *part = merge->parts.at; part < merge->parts.at + merge->parts.count; part++) {
+        self.most_own = gw_max(self.most_own, part->own_ns);
+        self.longest_working = gw_max(self.longest_working, part->device_count ? part->length : 0);
+    }
     for (uint32_t rule = 0; rule < GW_RULES; rule++) {
         gw_finding finding;
         if (!merge_rule(&self, rule, &finding))

@@ -46,9 +46,7 @@ static bool copy_spool(FILE *spool, FILE *out) {
 }
 
 void gw_write_report_perfetto(const gw_report *report, gw_drawing *drawing, FILE *out) {
-    const gw_window *window = &report->window;
-    gw_interval whole = window->count ? (gw_interval){window->at[0].start, window->at[window->count - 1].end, 0}
-                                      : (gw_interval){0, report->trace->wall, 0};
+    gw_interval whole = drawing->windows.end ? drawing->windows : (gw_interval){0, report->trace->wall, 0};
     gw_event_track track = {1, 2};
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
           "{\"ph\":\"M\",\"pid\":1,\"tid\":1,\"name\":\"process_name\",\"args\":{\"name\":\"gpuwhy\"}}",

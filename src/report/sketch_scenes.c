@@ -4,6 +4,7 @@
 #include "analyze/stretch.h"
 #include "base/sort.h"
 #include "report/labels.h"
+#include "rules/rule.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -176,6 +177,9 @@ static void make_scene(stage *self, const gw_finding *finding, uint32_t index, u
     if (!replayed)
         self->stretch = gw_stretch_around(trace, finding->example - 1);
     const gw_traced_device *device = &trace->devices.at[self->stretch.device];
+    /* Its example is the operation that ends the gap. */
+    self->stretch.from_start |=
+        !replayed && finding->rule == gw_rule_index(&GW_HOST_BOUND) && finding->example - 1 == device->first_op;
     *scene = (gw_scene){.rule = finding->rule,
                         .replayed = replayed,
                         .part = index,

@@ -97,6 +97,20 @@ class Report(PageCase):
         )
         self.assertEqual([each[:2] for each in pieces_of(tracks_of(page)[0])], [(308_000, 700_000)])
 
+    def test_the_strips_of_ranks_follow_the_window(self):
+        page = self.page("report", self.ranks(3, slow=1), "--from", "2ms", "--to", "7ms")
+        self.assertEqual(page.one(id="strips")["data-origin"], "2000000")
+
+    @unittest.skipUnless(SHARED.exists(), "../shared is absent")
+    def test_labels_and_captions_on_real_traces(self):
+        page = self.page("report", SHARED / "traces/nsys/two_gpus_before.sqlite")
+        cells = page.one(id="heat").one("svg", "k0").all("rect")
+        for cell, tick in zip(cells, page.one(id="heat").one("svg", "axis").all("text"), strict=True):
+            self.assertRegex(cell.text, rf"(?i)device {tick.text}\b")
+        self.assertNotIn("underlined", page.one("article", id="hidden-sync").text)
+        article = self.page("report", SHARED / "traces/nsys/v100_julia.sqlite").one("article", id="host-bound")
+        self.assertRegex(article.one("h4").text, r"\d{3} ms")
+
     def test_many_events_are_summed_and_no_time_is_lost(self):
         trace = self.write(crowded(100_000))
         path, (device,) = self.page_file("report", trace), self.report(trace)["devices"]

@@ -106,6 +106,10 @@ class Perfetto(PageCase):
         self.assertEqual((done.returncode, done.stdout), (1, b""))
         self.assertIn(b"TMPDIR", done.stderr)
 
+    def test_the_verdict_on_ranks_lies_over_the_window(self):
+        (verdict,) = self.export(self.ranks(3, slow=1), "--from", "2ms", "--to", "7ms").of("X", "verdict")
+        self.assertEqual((verdict["ts"], verdict["dur"]), (2000, 5000))
+
     def test_a_trace_without_device_work(self):
         program = Program()
         program.call("cudaMalloc")

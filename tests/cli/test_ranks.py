@@ -4,7 +4,7 @@ import os
 import subprocess
 import unittest
 
-from kineto import Program
+from kineto import Program, steps
 from support import BUILD, GPUWHY, Case, finding, gpuwhy, subject
 
 MPIRUN = [
@@ -92,6 +92,16 @@ class Constructed(Case):
                 f"rank{rank}.json",
             )
         return self.report(self.folder)
+
+    def test_a_long_part_without_device_work_is_no_saving(self):
+        alone = self.report(self.write(steps(60).text()))
+        idle = Program()
+        with idle.span("aten::add", "cpu_op"):
+            idle.host(500_000)
+        self.write(idle.text(), "host.json")
+        both = self.report(self.folder, "--all")
+        self.assertEqual(finding(both, "needless-sync")["saving_ns"], finding(alone, "needless-sync")["saving_ns"])
+        self.assertLessEqual(both["total_saving_ns"] or 0, alone["wall_ns"])
 
     def test_the_rank_that_the_others_wait_for_whatever_their_clocks_say(self):
         report = self.job([rank_of_job(3000 if rank == 5 else 2000, 3000) for rank in range(8)])

@@ -54,12 +54,12 @@ static bool has_one_device_a_rank(const gw_report *report) {
 static void put_ticks(FILE *out, const gw_report *report, uint32_t group, bool by_rank) {
     size_t columns = gw_groups(report->account.device_count, group);
     size_t step = columns <= MOST_NUMBERED ? 1 : (size_t)gw_round_step(report->account.device_count, MOST_TICKS);
-    gw_html(out, "<span>%s</span><svg class=axis>", by_rank ? "rank" : "device");
+    gw_html(out, "<span>%s</span><svg class=axis>", by_rank ? "rank" : report->merged ? "in order" : "device");
     for (size_t i = 0; i < report->account.device_count; i += step) {
         const gw_traced_device *device = &report->trace->devices.at[report->account.devices[i].device];
-        int64_t number = by_rank                             ? report->trace->sources.at[device->source].rank
-                         : report->trace->sources.count == 1 ? device->ordinal
-                                                             : (int64_t)i;
+        int64_t number = by_rank           ? report->trace->sources.at[device->source].rank
+                         : !report->merged ? device->ordinal
+                                           : (int64_t)i + 1;
         gw_html(out, "<text class='tick middle' x=%.2f%% y=14>%lld</text>",
                 100 * ((double)i + 0.5) / (double)(columns * group), (long long)number);
     }

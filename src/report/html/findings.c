@@ -38,13 +38,23 @@ static bool is_fixed_by_overlap(uint32_t rule) {
            rule == gw_rule_index(&GW_HOST_BOUND);
 }
 
+static bool has_marks(const gw_strip *take) {
+    for (const gw_track *track = take->tracks.at; track < take->tracks.at + take->tracks.count; track++)
+        for (uint32_t i = 0; i < track->pieces.count; i++)
+            if (track->pieces.at[i].marked)
+                return true;
+    return false;
+}
+
 static void put_caption(FILE *out, const gw_report *report, const gw_scene *scene, const gw_finding *finding) {
     gw_html(out, "<figcaption>%s: %s", scene->replayed ? "A typical stretch" : "An example",
             gw_counted(scene->ops, "operation").text);
     if (report->account.device_count > 1)
         gw_html(out, " on %.200s,", scene->device);
     gw_html(out, " from %s into the trace.%s", gw_time_words(scene->recorded.start).text,
-            scene->replayed ? " What the fix changes is underlined." : "");
+            !scene->replayed              ? ""
+            : has_marks(&scene->takes[0]) ? " What the fix changes is underlined."
+                                          : " What the fix changes is not among these rows.");
     if (scene->replayed && is_fixed_by_overlap(finding->rule))
         fputs(" The replay leaves out what would run beside other work.", out);
     if (scene->replayed && scene->takes[0].length - scene->takes[1].length > finding->high_ns)

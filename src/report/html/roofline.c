@@ -170,11 +170,11 @@ void gw_html_roofline(FILE *out, const gw_report *report) {
     find_dots(&self, &report->totals);
     gw_html_section(out, "roofline", "Roofline");
     if (self.count == 0) {
-        fputs(
-            "<p class=note>No kernel can be placed, because the trace does not say how many operations and bytes they "
-            "take. That is known from library calls, from PyTorch's <code>record_shapes=True</code>, or from "
-            "<code>--work</code>.</p>\n",
-            out);
+        fputs("<p class=note>No kernel can be placed: that needs both its operations and its bytes, and neither may be "
+              "0. "
+              "They are known from library calls, from PyTorch's <code>record_shapes=True</code>, or from "
+              "<code>--work</code>.</p>\n",
+              out);
         return;
     }
     fit_axes(&self, out);

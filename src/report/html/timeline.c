@@ -87,6 +87,13 @@ static void put_marks(const gw_canvas *canvas, const gw_report *report, const gw
     fputs(count ? "</svg>\n" : "", canvas->out);
 }
 
+static bool have_one_origin(const gw_sketch *sketch) {
+    for (uint32_t i = 1; i < sketch->strips.count; i++)
+        if (sketch->strips.at[i].origin != sketch->strips.at[0].origin)
+            return false;
+    return true;
+}
+
 static void put_remarks(FILE *out, const gw_report *report, const gw_sketch *sketch) {
     uint32_t devices = 0;
     bool summed = false;
@@ -103,6 +110,8 @@ static void put_remarks(FILE *out, const gw_report *report, const gw_sketch *ske
     if (devices < report->account.device_count)
         gw_html(out, " These are %u of %s%s.", devices, gw_counted(report->account.device_count, "device").text,
                 sketch->parts > GW_MOST_STRIPS ? ": the first ones, and last the slowest of the rest" : "");
+    if (!have_one_origin(sketch))
+        fputs(" The axis counts from the start of each one's own window.", out);
     if (report->window.count > 1)
         fputs(" The time between the chosen ranges is drawn too, but counts nowhere else on this page.", out);
     if (summed)
@@ -121,7 +130,7 @@ void gw_html_timeline(FILE *out, const gw_report *report, const gw_sketch *sketc
     }
     if (tracks == 0)
         return;
-    int64_t origin = report->merged ? 0 : sketch->strips.at[0].origin;
+    int64_t origin = have_one_origin(sketch) ? sketch->strips.at[0].origin : 0;
     self.canvas.columns = (int)gw_max(200, ALL_COLUMNS / tracks);
     self.canvas.labels = (int)gw_min(20, 400 / tracks);
     gw_html_section(out, "timeline", "Timeline");
