@@ -114,6 +114,9 @@ static void gemm(void **state) {
 static void gemv(void **state) {
     (void)state;
     check_many(GW_FORM_GEMV);
+    /* The CPU has another path for rows that are many and long. */
+    for (int wide = 0; wide < 2 && device->backend == &GW_CPU_BACKEND; wide++)
+        check((example){GW_FORM_GEMV, wide, wide, {GW_ROW_MAJOR}, 16411, 1, 401, 1.5, 0, true, true});
 }
 
 /* These are cut into slices, into groups, or both. */

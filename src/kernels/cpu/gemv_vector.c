@@ -2,7 +2,7 @@
 #include "device/cpu/vector.h"
 #include "kernels/cpu/cpu.h"
 
-enum { STREAMS = 4, BLOCK = 16384 / sizeof(real), BYTES_FOR_A_THREAD = 256 * 1024 };
+enum { STREAMS = 4, MANY_STREAMS = 12, RUN = 4, BLOCK = 16384 / sizeof(real), BYTES_FOR_A_THREAD = 256 * 1024 };
 
 /* Column-major: each result is the sum along one run of memory. */
 INLINE void dot_columns(const real *a, size_t apart, const real *x, size_t depth, real *sums, size_t sums_apart,
@@ -38,12 +38,31 @@ static void by_columns(const real *a, size_t leading, const real *x, size_t dept
     }
 }
 
+/* Stores slow the reading, so long rows go many at a time, and take turns at RUN vectors each. Every stream has load
+ * instructions of its own, for the prefetcher to follow. The empty assembly stops GCC from keeping an offset for each
+ * of them on the stack. Gives how many results it has added to. */
+INLINE size_t add_runs(const real *a, size_t apart, const vector *factors, real *sums, size_t count) {
+    size_t i = 0;
+    for (; i + RUN * LANES <= count; i += RUN * LANES) {
+        vector parts[RUN] = {0};
+        const real *from = a + i;
+        UNROLLED for (size_t s = 0; s < MANY_STREAMS; s++) {
+            from += s ? apart : 0;
+            __asm__ volatile("" : "+r"(from));
+            UNROLLED for (size_t v = 0; v < RUN; v++) parts[v] =
+                multiply_add(load(from + v * LANES), factors[s], parts[v]);
+        }
+        UNROLLED for (size_t v = 0; v < RUN; v++) store(sums + i + v * LANES, load(sums + i + v * LANES) + parts[v]);
+    }
+    return i;
+}
+
 /* Row-major: each run of memory adds to all results. The sums have room for a whole last vector. */
 INLINE void add_rows(const real *a, size_t apart, const real *x, size_t x_apart, real *sums, size_t count,
                      size_t streams) {
-    vector factors[STREAMS];
+    vector factors[MANY_STREAMS];
     UNROLLED for (size_t s = 0; s < streams; s++) factors[s] = splat(x[s * x_apart]);
-    size_t i = 0;
+    size_t i = streams == MANY_STREAMS ? add_runs(a, apart, factors, sums, count) : 0;
     for (; i + LANES <= count; i += LANES) {
         vector sum = load(a + i) * factors[0];
         UNROLLED for (size_t s = 1; s < streams; s++) sum = multiply_add(load(a + s * apart + i), factors[s], sum);
@@ -57,22 +76,31 @@ INLINE void add_rows(const real *a, size_t apart, const real *x, size_t x_apart,
     }
 }
 
-static void by_rows(const real *a, size_t leading, const real *x, size_t depth, real *sums, size_t count) {
+INLINE void add_blocks(const real *a, size_t leading, const real *x, size_t depth, real *sums, size_t count,
+                       size_t streams) {
     enum { ROWS = 1024 };
-    size_t share = depth / STREAMS;
+    size_t share = depth / streams;
     for (size_t i = 0; i < count; i += 4 * BLOCK) {
         size_t length = gw_least(4 * BLOCK, count - i), vectors = gw_groups(length, LANES);
         vector recent[4 * BLOCK / LANES];
         for (size_t first = 0; first < share; first += ROWS) {
             memset(recent, 0, vectors * sizeof *recent);
             for (size_t r = first; r < gw_least(first + ROWS, share); r++)
-                add_rows(a + r * leading + i, share * leading, x + r, share, (real *)recent, length, STREAMS);
+                add_rows(a + r * leading + i, share * leading, x + r, share, (real *)recent, length, streams);
             for (size_t v = 0; v < vectors; v++)
                 store(sums + i + v * LANES, load(sums + i + v * LANES) + recent[v]);
         }
-        for (size_t r = share * STREAMS; r < depth; r++)
+        for (size_t r = share * streams; r < depth; r++)
             add_rows(a + r * leading + i, 0, x + r, 0, sums + i, length, 1);
     }
+}
+
+/* The rows that do not fill a turn go one by one, so they must be few. */
+static void by_rows(const real *a, size_t leading, const real *x, size_t depth, real *sums, size_t count) {
+    if (count >= 2 * BLOCK && depth >= 16 * MANY_STREAMS)
+        add_blocks(a, leading, x, depth, sums, count, MANY_STREAMS);
+    else
+        add_blocks(a, leading, x, depth, sums, count, STREAMS);
 }
 
 /* In whole vectors. */
