@@ -7,6 +7,15 @@ extern const char GW_TEXT_SWEEPS[], GW_TEXT_SWEEPS_FOR_CPU[];
 
 enum { GPU_ITEMS = 4, CPU_BYTES = 256 * 1024 };
 
+/* How many pairs of cache lines hold the inputs of one line of results. Beyond one pair, choosing among them pays only
+ * for the smallest elements, and only while every line is needed. */
+static unsigned pairs_of_lines(const gw_sweep *sweep) {
+    uint64_t line = 64 / sweep->element_bytes;
+    if (sweep->numerator > (sweep->element_bytes == 4 ? line : 2) * sweep->denominator)
+        return 0;
+    return (unsigned)(((line - 1) * sweep->numerator / sweep->denominator + 1) / (2 * line) + 1);
+}
+
 static gw_status launch(gw_queue *queue, const gw_sweep *sweep, bool multiplies, const gw_argument *arguments,
                         size_t count) {
     const gw_device *device = queue->device;
@@ -17,8 +26,9 @@ static gw_status launch(gw_queue *queue, const gw_sweep *sweep, bool multiplies,
                           : size == 8 ? "ulong"
                                       : "uint4";
     char options[96];
-    snprintf(options, sizeof options, "-DELEMENT=%s -DITEMS=%zu -DSTREAMS=%d", element, items,
-             on_cpu && 3 * sweep->count * size > (size_t)gw_max(device->info.cache_bytes, 8 * GW_MIB));
+    snprintf(options, sizeof options, "-DELEMENT=%s -DITEMS=%zu -DSTREAMS=%d -DPAIRS=%u", element, items,
+             on_cpu && 3 * sweep->count * size > (size_t)gw_max(device->info.cache_bytes, 8 * GW_MIB),
+             on_cpu && !multiplies ? pairs_of_lines(sweep) : 0);
     gw_kernel *kernel;
     gw_status status = gw_kept_kernel(queue, on_cpu ? GW_TEXT_SWEEPS_FOR_CPU : GW_TEXT_SWEEPS,
                                       multiplies ? "multiply" : "decimate", options, &kernel);

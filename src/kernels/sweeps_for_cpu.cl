@@ -1,5 +1,6 @@
 /* Multiplying and decimating for an OpenCL driver on the CPU, in OpenCL C. A block is one thread with ITEMS results.
- * The host sets ELEMENT, ITEMS and STREAMS (whether to write past the caches), and MULTIPLIES for real numbers. */
+ * The host sets ELEMENT, ITEMS and STREAMS (whether to write past the caches), and MULTIPLIES for real numbers.
+ * A line of results is chosen from PAIRS pairs of input lines, or picked one by one if that is 0. */
 
 #define LINE (64 / sizeof(ELEMENT))
 
@@ -36,7 +37,7 @@ GW_FUNCTION uint16 choose(uint16 low, uint16 high, uint16 places) {
     uint16 first, second, within = places & 15;
     _Pragma("unroll") for (int w = 0; w < 16; w++) first[w] = low[within[w]];
     _Pragma("unroll") for (int w = 0; w < 16; w++) second[w] = high[within[w]];
-    return places < 16 ? first : second;
+    return (places & 16) == 0 ? first : second;
 #else
     return shuffle2(low, high, places);
 #endif
@@ -60,9 +61,13 @@ GW_KERNEL void decimate(__global ELEMENT *out, ulong out_offset, __global const 
     }
     for (; i + LINE <= end; i += LINE) {
         line picked;
-        if (numerator <= 2 * denominator && i + 3 * LINE <= count) {
+        /* The last results are picked one by one, so that no load passes the input's end. */
+        if (PAIRS > 0 && i + 3 * LINE <= count) {
             __global const uint *from = (__global const uint *)in;
-            picked.whole = choose(vload16(0, from), vload16(1, from), words + (as_uint16(word_carry_from <= (uint)rest) & (uint)(16 / LINE)));
+            uint16 wanted = words + (as_uint16(word_carry_from <= (uint)rest) & (uint)(16 / LINE));
+            picked.whole = choose(vload16(0, from), vload16(1, from), wanted);
+            _Pragma("unroll") for (uint pair = 1; pair < PAIRS; pair++)
+                picked.whole = wanted < 32 * pair ? picked.whole : choose(vload16(2 * pair, from), vload16(2 * pair + 1, from), wanted);
         } else {
             _Pragma("unroll") for (int j = 0; j < LINE; j++) picked.at[j] = in[places[j] + (rest >= carry_from[j])];
         }

@@ -89,6 +89,10 @@ static void decimate(void **state) {
                       firsts[draw(GW_COUNT(firsts))], drawn_length());
     for (gw_type type = GW_FLOAT; type <= GW_COMPLEX_DOUBLE && !is_slow(); type++)
         decimate_once(type, 3, 2, 0, type == GW_FLOAT ? (1 << 24) + 1001 : 500009);
+    /* Each of these steps is the last or the first for which a line of results comes from so many lines. */
+    static const uint32_t edges[][2] = {{30999, 15000}, {31, 15}, {62999, 15000}, {63, 15}, {16, 1}, {16001, 1000}};
+    for (size_t i = 0; i < GW_COUNT(edges) && !is_simulated(); i++)
+        decimate_once(GW_FLOAT, edges[i][0], edges[i][1], draw(15000), 4099);
     gw_vector none = {buffer_of(NULL, 4), 0, 0};
     REFUSED(gw_decimate(queue, GW_FLOAT, 1, 2, 0, &none, &none), GW_ERROR_ARGUMENT, "not 1 or more");
     gw_buffer_release(none.buffer);
