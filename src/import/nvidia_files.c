@@ -1,9 +1,9 @@
 #include "import/nvidia_files.h"
 
-#include "base/temporary.h"
 #include "import/cupti_tables.h"
 #include "import/nsys.h"
 #include "import/nvprof.h"
+#include "import/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,23 +32,11 @@ static gw_status read_database(gw_trace *trace, const char *path, const char *la
     return status;
 }
 
-typedef struct {
-    char folder[PATH_MAX], file[PATH_MAX + 32];
-} scratch;
-
-static gw_status make_scratch(scratch *place, gw_error *error) {
-    if (!gw_make_temporary_folder(place->folder, sizeof place->folder))
-        return GW_FAIL(error, GW_ERROR_IO, "cannot make the folder %s: %s", place->folder, strerror(errno));
-    snprintf(place->file, sizeof place->file, "%s/export.sqlite", place->folder);
-    return GW_OK;
-}
-
-static gw_status read_scratch(gw_status status, const scratch *place, gw_trace *trace, const char *label,
+static gw_status read_scratch(gw_status status, gw_scratch_file *place, gw_trace *trace, const char *label,
                               gw_error *error) {
     if (status == GW_OK)
         status = read_database(trace, place->file, label, error);
-    unlink(place->file);
-    rmdir(place->folder);
+    gw_scratch_file_remove(place);
     return status;
 }
 
@@ -78,8 +66,8 @@ static gw_status unpack(gw_input *input, const char *path, gw_error *error) {
 gw_status gw_read_sqlite(gw_trace *trace, const char *path, gw_input *input, const char *label, gw_error *error) {
     if (is_plain_database(path))
         return read_database(trace, path, label, error);
-    scratch place;
-    gw_status status = make_scratch(&place, error);
+    gw_scratch_file place;
+    gw_status status = gw_scratch_file_open(&place, error);
     return status == GW_OK ? read_scratch(unpack(input, place.file, error), &place, trace, label, error) : status;
 }
 
@@ -108,17 +96,19 @@ static bool find_nsys(char *path, size_t size) {
     return false;
 }
 
-static gw_status run_export(const char *path, char *output, gw_error *error) {
+static gw_status run_export(const char *path, gw_scratch_file *place, gw_error *error) {
     char report[PATH_MAX], nsys[PATH_MAX];
     if (!realpath(path, report) || strcmp(path, "-") == 0)
         return ask_for_export("report.nsys-rep", "nsys cannot read it from a pipe", error);
     if (!find_nsys(nsys, sizeof nsys))
         return ask_for_export(path, "nsys is not on the PATH", error);
-    char *command[] = {nsys, "export", "--type", "sqlite", "--output", output, report, NULL};
+    char *command[] = {nsys, "export", "--type", "sqlite", "--output", place->file, report, NULL};
     posix_spawn_file_actions_t streams;
     posix_spawn_file_actions_init(&streams);
     posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&streams, STDERR_FILENO, STDOUT_FILENO);
+    if (place->hold >= 0)
+        posix_spawn_file_actions_adddup2(&streams, place->hold, place->hold);
     pid_t child;
     int fault = posix_spawn(&child, command[0], &streams, NULL, command, environ), outcome = 0;
     posix_spawn_file_actions_destroy(&streams);
@@ -126,13 +116,13 @@ static gw_status run_export(const char *path, char *output, gw_error *error) {
         return ask_for_export(path, "the nsys here cannot be started", error);
     while (waitpid(child, &outcome, 0) < 0 && errno == EINTR)
         continue;
-    return outcome == 0 && access(output, R_OK) == 0
+    return outcome == 0 && access(place->file, R_OK) == 0
                ? GW_OK
                : ask_for_export(path, "the nsys here failed to (it may be older than the report)", error);
 }
 
 gw_status gw_read_nsys_report(gw_trace *trace, const char *path, const char *label, gw_error *error) {
-    scratch place;
-    gw_status status = make_scratch(&place, error);
-    return status == GW_OK ? read_scratch(run_export(path, place.file, error), &place, trace, label, error) : status;
+    gw_scratch_file place;
+    gw_status status = gw_scratch_file_open(&place, error);
+    return status == GW_OK ? read_scratch(run_export(path, &place, error), &place, trace, label, error) : status;
 }
