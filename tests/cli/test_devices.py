@@ -101,6 +101,14 @@ class Devices(Case):
         self.assertIn(b"do not time its kernels", done.stderr)
 
     @unittest.skipUnless(HAS_EMULATOR, "CUDA's headers are absent")
+    def test_a_broken_cublas_loses_only_the_matrix_units(self):
+        for status, words in (13, "cuBLAS status 13"), (0, "wrong result in a matrix product"):
+            probed = self.probe("cuda:0", with_emulator(EMULATOR_CUBLAS_STATUS=status))
+            self.assert_measured(probed)
+            self.assertIsNone(probed["ceilings"]["matrix_f16_flops_per_s"])
+            self.assertRegex(" ".join(probed["notes"]), f"{words}|Time ran out")
+
+    @unittest.skipUnless(HAS_EMULATOR, "CUDA's headers are absent")
     def test_a_delay_does_not_pass_for_work(self):
         probed = self.probe("cuda:0", with_emulator(EMULATOR_DELAYS="multiply_add"))
         self.assertIn("Other programs", " ".join(probed["notes"]))

@@ -97,5 +97,6 @@ gw_status gw_probe_matrix(gw_prober *self, int figure) {
     gw_cublas_close(&work.cublas);
     gw_buffer_release(work.input);
     gw_buffer_release(work.output);
-    return status;
+    /* If the device still works, the fault was the library's, and the other figures stand. */
+    return status == GW_ERROR_DEVICE && gw_queue_finish(self->queue) == GW_OK ? GW_ERROR_UNAVAILABLE : status;
 }

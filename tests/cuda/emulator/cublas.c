@@ -70,7 +70,11 @@ static matrix view(const void *data, cublasOperation_t operation, int leading, l
                                     : (matrix){(char *)data, leading, 1, step};
 }
 
+/* EMULATOR_CUBLAS_STATUS makes every product give that status, and do nothing. */
 static cublasStatus_t enqueue(cublasHandle_t handle, product work) {
+    const char *forced = getenv("EMULATOR_CUBLAS_STATUS");
+    if (forced)
+        return (cublasStatus_t)strtol(forced, NULL, 10);
     product *copy = malloc(sizeof *copy);
     *copy = work;
     return cuLaunchHostFunc(handle->stream, run, copy) ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
