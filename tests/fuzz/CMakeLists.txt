@@ -3,7 +3,7 @@ add_library(fuzz_support STATIC fuzz.c study.c ${PROJECT_SOURCE_DIR}/examples/li
 target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/examples/library)
 target_link_libraries(fuzz_support PUBLIC core)
 add_custom_target(fuzzers)
-foreach(name recording pytorch profile npy quantity)
+foreach(name recording pytorch tables profile npy quantity)
   add_executable(fuzz_${name} fuzz_${name}.c $<$<NOT:$<BOOL:${GPUWHY_FUZZ}>>:replay.c>)
   target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
   target_link_options(fuzz_${name} PRIVATE $<$<BOOL:${GPUWHY_FUZZ}>:-fsanitize=fuzzer>)

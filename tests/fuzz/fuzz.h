@@ -15,6 +15,9 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
 /* A number to put in the place of `old`: an extreme, a neighbour, or one near `other`, which is from the same file. */
 uint64_t awkward_number(uint64_t old, uint64_t other, unsigned *seed);
 
+/* A mutator that half the time puts such a number in the place of a run of digits. */
+size_t mutate_text(uint8_t *data, size_t size, size_t room, unsigned seed);
+
 #define REQUIRE(condition) ((condition) ? (void)0 : fail_at(#condition, __FILE__, __LINE__))
 _Noreturn void fail_at(const char *condition, const char *file, int line);
 

@@ -19,6 +19,7 @@ FOUND = Path(__file__).resolve().parent / "found"
 EFFORT = {
     "recording": (5000, 24000),
     "pytorch": (5000, 16000),
+    "tables": (3000, 12000),
     "profile": (20000, 4000),
     "npy": (200000, 20000),
     "quantity": (20000, 300),
@@ -39,7 +40,7 @@ def arguments_for(name, seeds, options):
     runs, longest = EFFORT[name]
     flags = [f"-max_len={longest}", "-timeout=60", f"-artifact_prefix={options.build}/{name}-"]
     # Entropic scheduling takes a third of the time where each input reaches thousands of branches.
-    flags += ["-entropic=0"] * (name in ("recording", "pytorch"))
+    flags += ["-entropic=0"] * (name in ("recording", "pytorch", "tables"))
     if not options.minutes:
         return [*flags, "-seed=1", f"-runs={runs}", seeds]
     corpus = options.build / "corpus" / name

@@ -62,6 +62,11 @@ def pytorch():
     yield b"\x28\xb5\x2f\xfd\x00\x38" + struct.pack("<I", len(text) << 3 | 1)[:3] + text.encode()
 
 
+def tables():
+    for file in sorted((TESTS / "fuzz/tables").iterdir()):
+        yield file.read_bytes()
+
+
 def profile():
     yield (TESTS / "fixtures/profile-v1.json").read_bytes()
     device = '{"name": "Tesla T4", "is_gpu": true, "multiprocessors": 40, "ceilings": {"read_bytes_per_s": 3e11}}'
@@ -91,4 +96,4 @@ def quantity():
         yield lines.replace("|", "\n").encode()
 
 
-SEEDS = {make.__name__: make for make in (recording, pytorch, profile, npy, quantity)}
+SEEDS = {make.__name__: make for make in (recording, pytorch, tables, profile, npy, quantity)}
