@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -48,6 +49,13 @@ def subject(*command, **environment):
         options = "detect_leaks=0:new_delete_type_mismatch=0:exitcode=99"
         environment.update(LD_PRELOAD=f"{ASAN} libstdc++.so.6", ASAN_OPTIONS=options)
     return ["env", *(f"{name}={value}" for name, value in environment.items()), *map(str, command)]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "the condition did not hold within a minute"
+        time.sleep(0.01)
 
 
 class Case(unittest.TestCase):

@@ -5,10 +5,9 @@ import os
 import signal
 import sqlite3
 import subprocess
-import time
 import unittest
 
-from support import GPUWHY, Case, finding, gpuwhy
+from support import GPUWHY, Case, finding, gpuwhy, wait_until
 
 PROCESS, MS = (1 << 48) + (100 << 24), 1_000_000
 THREAD = PROCESS + 100
@@ -186,12 +185,6 @@ class Databases(Case):
         self.assertEqual(self.report(report, env=environment)["devices"][0]["kernels"], 10)
         self.assertEqual(list(self.folder.glob("gpuwhy-*")), [])
 
-    def wait_until(self, condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.01)
-
     def test_a_killed_report_leaves_no_unpacked_database(self):
         for number in signal.SIGINT, signal.SIGKILL:
             with subprocess.Popen(
@@ -203,10 +196,10 @@ class Databases(Case):
             ) as child:
                 child.stdin.write(b"SQLite format 3\0" + bytes(8 << 20))
                 child.stdin.flush()
-                self.wait_until(lambda: list(self.folder.glob("gpuwhy-*/export.sqlite")))
+                wait_until(lambda: list(self.folder.glob("gpuwhy-*/export.sqlite")))
                 os.killpg(child.pid, number)
                 self.assertEqual(child.wait(), -number)
-            self.wait_until(lambda: not list(self.folder.glob("gpuwhy-*")))
+            wait_until(lambda: not list(self.folder.glob("gpuwhy-*")))
 
     def test_an_export_that_outlives_a_killed_report_is_removed(self):
         report, written = self.write("NVIDIA Tegra Profiler Report", "r.nsys-rep"), self.folder / "written"
@@ -214,7 +207,7 @@ class Databases(Case):
         environment = {**os.environ, "PATH": f"{self.folder}:{os.environ['PATH']}", "TMPDIR": str(self.folder)}
         self.assertEqual(gpuwhy("report", report, env=environment).returncode, -signal.SIGKILL)
         self.assertTrue(written.exists())
-        self.wait_until(lambda: not list(self.folder.glob("gpuwhy-*")))
+        wait_until(lambda: not list(self.folder.glob("gpuwhy-*")))
 
 
 if __name__ == "__main__":

@@ -7,12 +7,11 @@ import resource
 import signal
 import stat
 import subprocess
-import time
 import unittest
 from pathlib import Path
 
 from kineto import on_a100
-from support import ASAN, BUILD, GPUWHY, Case, gpuwhy, kernels, subject, with_drivers
+from support import ASAN, BUILD, GPUWHY, Case, gpuwhy, kernels, subject, wait_until, with_drivers
 
 ENDINGS = BUILD / "tests/endings"
 TIMED = "probe", "bench", "run"
@@ -216,11 +215,6 @@ def has_open(pid, folder):
         return any(os.readlink(link).startswith(str(folder)) for link in Path(f"/proc/{pid}/fd").iterdir())
     except OSError:
         return False
-
-
-def wait_until(condition):
-    while not condition():
-        time.sleep(0.01)
 
 
 if __name__ == "__main__":
